@@ -1,0 +1,151 @@
+/* Runs as the protected file's first initializer: unseals the images, or leaves modules that trap. */
+#include "index.h"
+#include "lz4.h"
+#include "system.h"
+#include "text.h"
+#include "trap_module.h"
+
+/* `protect` fills this in; volatile, so that the compiler does not fold the zeros. */
+__attribute__((section(".boot"), used)) static const volatile struct boot boot = {0};
+
+struct loader {
+    uintptr_t bias;
+    aead_open_function *open;
+    const struct index *index;
+};
+
+static bool is_intact(const struct loader *loader, const struct index *index) {
+    struct aead_message body = {
+        .associated = (const uint8_t *)&index->reserved,
+        .associated_size = boot.index_size - offsetof(struct index, reserved),
+    };
+    return loader->open(index->key, &index->seal, &body);
+}
+
+/* Any value but 0 counts, since the driver's own parsing is not documented. */
+static bool switches_on(const char *setting, const char *prefix) {
+    while (*prefix && *setting == *prefix) {
+        setting++, prefix++;
+    }
+    return !*prefix && *setting && (setting[0] != '0' || setting[1]);
+}
+
+static const char *forced_jit(char **environment) {
+    for (; environment && *environment; environment++) {
+        if (switches_on(*environment, "CUDA_FORCE_PTX_JIT=")) {
+            return "CUDA_FORCE_PTX_JIT is set, which would copy it into the driver's cache";
+        }
+        if (switches_on(*environment, "CUDA_FORCE_JIT=")) {
+            return "CUDA_FORCE_JIT is set, which would copy it into the driver's cache";
+        }
+    }
+    return NULL;
+}
+
+static bool open_record(const struct loader *loader, const struct record *record, uint8_t *scratch) {
+    uintptr_t source = record->source + loader->bias;
+    uint8_t *target = (uint8_t *)(record->target + loader->bias);
+    bool inflates = record->sealed_size != record->clear_size;
+    struct aead_message message = {
+        .sealed = (const uint8_t *)source, .clear = inflates ? scratch : target, .size = record->sealed_size};
+    /* One system call maps the pages much faster than a fault for each. */
+    system_advise((uintptr_t)target, record->clear_size, MAP_TO_WRITE);
+    bool opened = loader->open(loader->index->key, &record->seal, &message) &&
+                  (!inflates || lz4_inflate(scratch, record->sealed_size, target, record->clear_size));
+    if (record->source != record->target) {
+        system_advise(source, record->sealed_size, DROP_FILE_PAGES);
+    }
+    return opened;
+}
+
+static const char *unseal(const struct loader *loader) {
+    const struct index *index = loader->index;
+    uint8_t *scratch = system_allocate(INFLATED_RECORD_LIMIT);
+    if (!scratch) {
+        return "memory has run out";
+    }
+    system_advise(index->images_address + loader->bias, index->images_size, USE_HUGE_PAGES);
+    bool opened = true;
+    for (uint32_t i = 0; opened && i < index->record_count; i++) {
+        opened = open_record(loader, &records_of(index)[i], scratch);
+    }
+    system_free(scratch, INFLATED_RECORD_LIMIT);
+    return opened ? NULL : "the file is damaged";
+}
+
+static void complain(const char *reason) {
+    char line[512];
+    struct text text = {line, sizeof line, 0};
+    text_add(&text, "kernelveil: ");
+    size_t path_size = system_own_path(line + text.size, sizeof line / 2);
+    text.size += path_size;
+    text_add(&text, path_size > 0 ? ": GPU code withheld: " : "GPU code withheld: ");
+    text_add(&text, reason);
+    text_add(&text, ". Launching its kernels will fail.\n");
+    system_complain(line, text.size);
+}
+
+static void withhold(const struct loader *loader, bool regions_writable) {
+    const struct index *index = loader->index;
+    /* A zeroed image makes the driver's load call return an error. */
+    for (uint32_t i = 0; regions_writable && i < index->record_count; i++) {
+        const struct record *record = &records_of(index)[i];
+        if (record->source == record->target) {
+            __builtin_memset((void *)(record->target + loader->bias), 0, record->clear_size);
+        }
+    }
+    const struct symbol *symbols = symbols_of(index);
+    for (uint32_t i = 0; i < index->module_count; i++) {
+        const struct module *module = &modules_of(index)[i];
+        write_trap_module(module, symbols, loader->bias);
+        symbols += module->symbol_count;
+    }
+}
+
+/* Returns why the GPU code is withheld, or null. */
+static const char *load(const struct loader *loader, const char *refusal) {
+    const struct index *index = loader->index;
+    const struct region *regions = regions_of(index);
+    bool writable = true;
+    for (uint32_t i = 0; i < index->region_count; i++) {
+        writable &= system_protect(regions[i].address + loader->bias, regions[i].size, READ_WRITE);
+    }
+    if (!refusal) {
+        refusal = writable ? unseal(loader) : "the system does not let it be unsealed in place";
+    }
+    if (refusal) {
+        withhold(loader, writable);
+    }
+    for (uint32_t i = 0; i < index->region_count; i++) {
+        system_protect(regions[i].address + loader->bias, regions[i].size, (int)regions[i].protection);
+    }
+    system_protect(index->images_address + loader->bias, index->images_size, READ);
+    system_advise(index->images_address + loader->bias, index->images_size, OMIT_FROM_CORE_DUMPS);
+    return refusal;
+}
+
+static __attribute__((noinline)) void start(uintptr_t bias, char **environment) {
+    const struct index *first = (const void *)(boot.index_address + bias);
+    const struct index *second = (const void *)(boot.index_address + boot.index_size + bias);
+    struct loader loader = {bias, system_fastest_aead(), NULL};
+    bool first_intact = is_intact(&loader, first);
+    bool second_intact = is_intact(&loader, second);
+    const char *refusal = first_intact && second_intact ? forced_jit(environment) : "the file is damaged";
+    if (first_intact || second_intact) {
+        loader.index = first_intact ? first : second;
+        refusal = load(&loader, refusal);
+    }
+    system_advise((uintptr_t)first, 2 * boot.index_size, DROP_FILE_PAGES);
+    if (refusal) {
+        complain(refusal);
+    }
+}
+
+typedef void initializer(int count, char **arguments, char **environment);
+
+/* Directly follows `boot`. The tail call keeps this frame, which has no unwind data, out of the way of exceptions. */
+__attribute__((section(".entry"))) void kernelveil_initializer(int count, char **arguments, char **environment) {
+    uintptr_t bias = (uintptr_t)&boot - boot.own_address;
+    start(bias, environment);
+    __attribute__((musttail)) return ((initializer *)(boot.next_initializer + bias))(count, arguments, environment);
+}

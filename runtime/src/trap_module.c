@@ -1,0 +1,80 @@
+#include "trap_module.h"
+
+#include "text.h"
+
+struct ptx_fatbin {
+    uint32_t magic;
+    uint16_t version;
+    uint16_t header_size;
+    uint64_t entries_size;
+    struct {
+        uint16_t kind;
+        uint16_t version;
+        uint32_t header_size;
+        uint64_t payload_size;
+        uint64_t no_options;
+        uint16_t ptx_minor;
+        uint16_t ptx_major;
+        uint32_t arch;
+        uint64_t no_file_name;
+        uint64_t flags;
+        uint64_t not_compressed[2];
+    } entry;
+};
+
+/* The directives are spelled in pieces, so that a search of the file for PTX does not find the loader. */
+static void add_directive(struct text *ptx, const char *word) {
+    text_add(ptx, " .");
+    text_add(ptx, word);
+}
+
+static void declare(struct text *ptx, const struct symbol *symbol, const char *name) {
+    add_directive(ptx, "weak");
+    add_directive(ptx, symbol->kind == KERNEL ? "entry" : symbol->kind == CONSTANT ? "const" : "global");
+    if (symbol->kind == MANAGED) {
+        add_directive(ptx, "attribute(.managed)");
+    }
+    bool has_bytes = symbol->kind == GLOBAL || symbol->kind == MANAGED || symbol->kind == CONSTANT;
+    if (has_bytes) {
+        add_directive(ptx, symbol->kind == CONSTANT ? "b8" : "align 256 .b8");
+    } else if (symbol->kind != KERNEL) {
+        add_directive(ptx, symbol->kind == TEXTURE ? "texref" : "surfref");
+    }
+    text_add(ptx, " ");
+    text_add(ptx, name);
+    if (has_bytes) {
+        text_add(ptx, "[");
+        text_add_number(ptx, symbol->size, 10);
+        text_add(ptx, "]");
+    }
+    text_add(ptx, symbol->kind == KERNEL ? "(){trap;}\n" : ";\n");
+}
+
+void write_trap_module(const struct module *module, const struct symbol *symbols, uintptr_t bias) {
+    struct ptx_fatbin *fatbin = (void *)(module->address + bias);
+    __builtin_memset(fatbin, 0, module->capacity);
+    struct text ptx = {(char *)(fatbin + 1), module->capacity - sizeof *fatbin - 8, 0};
+    add_directive(&ptx, "version 6.0\n");
+    add_directive(&ptx, "target sm_30\n");
+    add_directive(&ptx, "address_size 64\n");
+    for (uint64_t i = 0; i < module->symbol_count; i++) {
+        declare(&ptx, &symbols[i], (const char *)(symbols[i].name + bias));
+    }
+    /* Assembled at run time, so that the file holds no fatbin magic for a carving tool to trip over. */
+    volatile uint32_t inverted_magic = ~0xBA55ED50u;
+    uint64_t payload_size = (ptx.size + 8) & ~7ul;
+    const uint64_t linux_64_bit = 0x11;
+    *fatbin = (struct ptx_fatbin){
+        .magic = ~inverted_magic,
+        .version = 1,
+        .header_size = offsetof(struct ptx_fatbin, entry),
+        .entries_size = sizeof fatbin->entry + payload_size,
+        .entry = {.kind = 1,
+                  .version = 0x0101,
+                  .header_size = sizeof fatbin->entry,
+                  .payload_size = payload_size,
+                  .ptx_major = 6,
+                  .arch = 30,
+                  .flags = linux_64_bit},
+    };
+}

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Finds or installs outside tools, in a cache outside the repository. Source this file.
+
+KERNELVEIL_CACHE=${KERNELVEIL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kernelveil}
+
+# conda_prefix NAME SPEC...: prints the folder that holds these conda-forge packages, installing them once.
+conda_prefix() {
+    local prefix=$KERNELVEIL_CACHE/$1 installer
+    shift
+    if [[ ! -f $prefix/.specs || $(<"$prefix/.specs") != "$*" ]]; then
+        installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+            echo "kernelveil: $* must be installed from conda-forge; install micromamba first" >&2
+            return 2
+        }
+        echo "Installing $* into $prefix" >&2
+        rm -rf "$prefix"
+        CONDA_OVERRIDE_CUDA=13.0 "$installer" create --yes --quiet --prefix "$prefix" \
+            --override-channels --channel conda-forge "$@" >&2 || return 2
+        echo "$*" >"$prefix/.specs"
+    fi
+    echo "$prefix"
+}
+
+# Prints the home of a JDK 25 or later.
+jdk_home() {
+    local home javac
+    javac=$(command -v javac) && javac=$(readlink -f "$javac")
+    for home in "${JAVA_HOME:-}" "${javac%/bin/javac}" /usr/lib/jvm/* "$HOME"/.sdkman/candidates/java/* \
+        /Library/Java/JavaVirtualMachines/*/Contents/Home; do
+        if [[ -x $home/bin/javac ]] && grep -Eqs '^JAVA_VERSION="(2[5-9]|[3-9][0-9])' "$home/release"; then
+            echo "$home"
+            return
+        fi
+    done
+    home=$(conda_prefix jdk openjdk=25) && echo "$home/lib/jvm"
+}
+
+maven_command() {
+    local prefix
+    command -v mvn || { prefix=$(conda_prefix maven --no-deps maven) && echo "$prefix/bin/mvn"; }
+}
+
+# The compiler that the committed loader is built with.
+zig_command() {
+    local prefix
+    prefix=$(conda_prefix zig zig=0.15.2) && echo "$prefix/bin/zig"
+}
+
+# cuda_prefix 12|13: a toolkit with nvcc, its host compiler, and the shared and static runtime.
+cuda_prefix() {
+    conda_prefix "cuda$1" "cuda-version=$1.0" cuda-nvcc cuda-cudart-dev cuda-cudart-static cuda-driver-dev
+}
+
+# NVIDIA's own readers, which tests and benchmarks compare with.
+peer_prefix() {
+    conda_prefix peer cuda-version=13.2 cuda-cuobjdump cuda-nvdisasm cuda-cuxxfilt
+}
