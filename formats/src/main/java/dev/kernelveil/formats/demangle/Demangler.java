@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
  * parameters stay {@code T1}, {@code T2}, literals carry a cast, and operands get no parentheses. Valid names that
  * {@code cu++filt} rejects, such as GCC's {@code _ZL3foov} and {@code _Z3foov.cold}, are printed in the same notation.
  *
- * <p>Names come from untrusted files. One that nests deeper than 256 levels, or whose text would take more than 2^20
- * characters or steps to print, counts as not understood. Safe to call from any thread.
+ * <p>Names come from untrusted files. One that is longer than 2^18 characters, nests deeper than 256 levels, or would
+ * take more than 2^20 characters or steps to print counts as not understood. Safe to call from any thread.
  */
 public final class Demangler {
+    private static final int MAX_LENGTH = 1 << 18;
+
     private Demangler() {}
 
     /** The declaration that {@code name} stands for, or {@code name} itself if it is not mangled or not understood. */
@@ -28,8 +30,9 @@ public final class Demangler {
 
     /**
      * The scopes and identifier alone, such as {@code ns::Outer::kernel}: no template arguments, ABI tags, return type
-     * or parameters. An anonymous namespace reads {@code <unnamed>}. A vtable, thunk, guard variable or clone gives the
-     * name of what it belongs to. Empty if {@code name} is not mangled or not understood.
+     * or parameters. An anonymous namespace reads {@code <unnamed>}. A vtable, thunk or guard variable gives the name of
+     * what it belongs to, and a kernel's private copy of a function that function's. Empty if {@code name} is not
+     * mangled or not understood.
      */
     public static Optional<String> qualifiedName(String name) {
         Node symbol = parse(name);
@@ -42,7 +45,7 @@ public final class Demangler {
 
     private static @Nullable Node parse(String name) {
         int start = Symbols.startOfMangling(name);
-        if (start < 0) {
+        if (start < 0 || name.length() > MAX_LENGTH) {
             return null;
         }
         Node symbol = parse(new Cursor(name, start, Cursor.Dialect.STANDARD));

@@ -86,7 +86,7 @@ final class Printer {
             }
             case Structor structor -> {
                 write(structor.sign());
-                print(structor.className());
+                print(nameOnly ? Names.lastComponent(structor.className()) : structor.className());
             }
             case Conversion conversion -> {
                 write("operator ");
