@@ -21,6 +21,8 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- -Dwarnings=-g lists all warnings instead of stopping at the first. -->
+    <warnings>-Werror</warnings>
     <errorprone.common>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.common>
   </properties>
 
@@ -74,7 +76,7 @@
           <showWarnings>true</showWarnings>
           <compilerArgs>
             <arg>-Xlint:all,-processing,-serial,-classfile</arg>
-            <arg>-Werror</arg>
+            <arg>${warnings}</arg>
           </compilerArgs>
         </configuration>
       </plugin>

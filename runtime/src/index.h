@@ -12,29 +12,30 @@ struct boot {
     uint64_t index_size;
 };
 
-/* Followed by its records, regions, modules and symbols. The file holds two copies, one after the other, so that a
+/* Followed by its pieces, regions, modules and declarations. The file holds two copies, one after the other, so that a
  * damaged one still leaves the loader able to refuse properly. */
 struct index {
     struct aead_seal seal;
     uint32_t reserved;
     uint8_t key[AEAD_KEY_SIZE];
+    uint64_t sealed_address;
+    uint64_t sealed_size;
     uint64_t images_address;
     uint64_t images_size;
-    uint32_t record_count;
+    uint32_t piece_count;
     uint32_t region_count;
     uint32_t module_count;
-    uint32_t symbol_count;
+    uint32_t declaration_count;
 };
 
-/* No record that the loader has to inflate is larger, sealed or clear. */
-#define INFLATED_RECORD_LIMIT (256u << 10)
+#define LARGEST_PIECE (256u << 10)
 
 /* A run of sealed bytes. It is an LZ4 block if its two sizes differ. */
-struct record {
+struct piece {
     uint64_t source;
     uint64_t target;
-    uint64_t sealed_size;
-    uint64_t clear_size;
+    uint32_t sealed_size;
+    uint32_t clear_size;
     struct aead_seal seal;
     uint32_t reserved;
 };
@@ -46,33 +47,33 @@ struct region {
     uint64_t protection;
 };
 
-/* The room of one fatbin that a wrapper points to. It owns the next `symbol_count` symbols. */
+/* The room of one fatbin that a wrapper points to. It owns the next `declaration_count` declarations. */
 struct module {
     uint64_t address;
     uint64_t capacity;
-    uint64_t symbol_count;
+    uint64_t declaration_count;
 };
 
-enum symbol_kind { KERNEL, GLOBAL, MANAGED, CONSTANT, TEXTURE, SURFACE };
+enum declaration_kind { KERNEL, GLOBAL, MANAGED, CONSTANT, TEXTURE, SURFACE };
 
 /* A name that the host registers. */
-struct symbol {
+struct declaration {
     uint64_t name;
     uint32_t size;
     uint32_t kind;
 };
 
-static inline const struct record *records_of(const struct index *index) { return (const void *)(index + 1); }
+static inline const struct piece *pieces_of(const struct index *index) { return (const void *)(index + 1); }
 
 static inline const struct region *regions_of(const struct index *index) {
-    return (const void *)(records_of(index) + index->record_count);
+    return (const void *)(pieces_of(index) + index->piece_count);
 }
 
 static inline const struct module *modules_of(const struct index *index) {
     return (const void *)(regions_of(index) + index->region_count);
 }
 
-static inline const struct symbol *symbols_of(const struct index *index) {
+static inline const struct declaration *declarations_of(const struct index *index) {
     return (const void *)(modules_of(index) + index->module_count);
 }
 

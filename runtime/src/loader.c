@@ -42,34 +42,38 @@ static const char *forced_jit(char **environment) {
     return NULL;
 }
 
-static bool open_record(const struct loader *loader, const struct record *record, uint8_t *scratch) {
-    uintptr_t source = record->source + loader->bias;
-    uint8_t *target = (uint8_t *)(record->target + loader->bias);
-    bool inflates = record->sealed_size != record->clear_size;
+static bool open_piece(const struct loader *loader, const struct piece *piece, uint8_t *scratch) {
+    uintptr_t source = piece->source + loader->bias;
+    uint8_t *target = (uint8_t *)(piece->target + loader->bias);
+    bool inflates = piece->sealed_size != piece->clear_size;
     struct aead_message message = {
-        .sealed = (const uint8_t *)source, .clear = inflates ? scratch : target, .size = record->sealed_size};
+        .sealed = (const uint8_t *)source, .clear = inflates ? scratch : target, .size = piece->sealed_size};
     /* One system call maps the pages much faster than a fault for each. */
-    system_advise((uintptr_t)target, record->clear_size, MAP_TO_WRITE);
-    bool opened = loader->open(loader->index->key, &record->seal, &message) &&
-                  (!inflates || lz4_inflate(scratch, record->sealed_size, target, record->clear_size));
-    if (record->source != record->target) {
-        system_advise(source, record->sealed_size, DROP_FILE_PAGES);
-    }
-    return opened;
+    system_advise((uintptr_t)target, piece->clear_size, MAP_TO_WRITE);
+    return loader->open(loader->index->key, &piece->seal, &message) &&
+           (!inflates || lz4_inflate(scratch, piece->sealed_size, target, piece->clear_size));
 }
 
 static const char *unseal(const struct loader *loader) {
     const struct index *index = loader->index;
-    uint8_t *scratch = system_allocate(INFLATED_RECORD_LIMIT);
+    uint8_t *scratch = system_allocate(LARGEST_PIECE);
     if (!scratch) {
         return "memory has run out";
     }
     system_advise(index->images_address + loader->bias, index->images_size, USE_HUGE_PAGES);
     bool opened = true;
-    for (uint32_t i = 0; opened && i < index->record_count; i++) {
-        opened = open_record(loader, &records_of(index)[i], scratch);
+    size_t resident = 0;
+    for (uint32_t i = 0; opened && i < index->piece_count; i++) {
+        const struct piece *piece = &pieces_of(index)[i];
+        opened = open_piece(loader, piece, scratch);
+        /* Letting go of the sealed bytes on the way keeps the process from holding the code twice. */
+        resident += piece->source == piece->target ? 0 : piece->sealed_size;
+        if (resident >= 4 * LARGEST_PIECE || i + 1 == index->piece_count) {
+            system_advise(index->sealed_address + loader->bias, index->sealed_size, DROP_FILE_PAGES);
+            resident = 0;
+        }
     }
-    system_free(scratch, INFLATED_RECORD_LIMIT);
+    system_free(scratch, LARGEST_PIECE);
     return opened ? NULL : "the file is damaged";
 }
 
@@ -88,17 +92,17 @@ static void complain(const char *reason) {
 static void withhold(const struct loader *loader, bool regions_writable) {
     const struct index *index = loader->index;
     /* A zeroed image makes the driver's load call return an error. */
-    for (uint32_t i = 0; regions_writable && i < index->record_count; i++) {
-        const struct record *record = &records_of(index)[i];
-        if (record->source == record->target) {
-            __builtin_memset((void *)(record->target + loader->bias), 0, record->clear_size);
+    for (uint32_t i = 0; regions_writable && i < index->piece_count; i++) {
+        const struct piece *piece = &pieces_of(index)[i];
+        if (piece->source == piece->target) {
+            __builtin_memset((void *)(piece->target + loader->bias), 0, piece->clear_size);
         }
     }
-    const struct symbol *symbols = symbols_of(index);
+    const struct declaration *declarations = declarations_of(index);
     for (uint32_t i = 0; i < index->module_count; i++) {
         const struct module *module = &modules_of(index)[i];
-        write_trap_module(module, symbols, loader->bias);
-        symbols += module->symbol_count;
+        write_trap_module(module, declarations, loader->bias);
+        declarations += module->declaration_count;
     }
 }
 

@@ -28,37 +28,37 @@ static void add_directive(struct text *ptx, const char *word) {
     text_add(ptx, word);
 }
 
-static void declare(struct text *ptx, const struct symbol *symbol, const char *name) {
+static void declare(struct text *ptx, const struct declaration *declaration, const char *name) {
     add_directive(ptx, "weak");
-    add_directive(ptx, symbol->kind == KERNEL ? "entry" : symbol->kind == CONSTANT ? "const" : "global");
-    if (symbol->kind == MANAGED) {
+    add_directive(ptx, declaration->kind == KERNEL ? "entry" : declaration->kind == CONSTANT ? "const" : "global");
+    if (declaration->kind == MANAGED) {
         add_directive(ptx, "attribute(.managed)");
     }
-    bool has_bytes = symbol->kind == GLOBAL || symbol->kind == MANAGED || symbol->kind == CONSTANT;
+    bool has_bytes = declaration->kind == GLOBAL || declaration->kind == MANAGED || declaration->kind == CONSTANT;
     if (has_bytes) {
-        add_directive(ptx, symbol->kind == CONSTANT ? "b8" : "align 256 .b8");
-    } else if (symbol->kind != KERNEL) {
-        add_directive(ptx, symbol->kind == TEXTURE ? "texref" : "surfref");
+        add_directive(ptx, declaration->kind == CONSTANT ? "b8" : "align 256 .b8");
+    } else if (declaration->kind != KERNEL) {
+        add_directive(ptx, declaration->kind == TEXTURE ? "texref" : "surfref");
     }
     text_add(ptx, " ");
     text_add(ptx, name);
     if (has_bytes) {
         text_add(ptx, "[");
-        text_add_number(ptx, symbol->size, 10);
+        text_add_number(ptx, declaration->size, 10);
         text_add(ptx, "]");
     }
-    text_add(ptx, symbol->kind == KERNEL ? "(){trap;}\n" : ";\n");
+    text_add(ptx, declaration->kind == KERNEL ? "(){trap;}\n" : ";\n");
 }
 
-void write_trap_module(const struct module *module, const struct symbol *symbols, uintptr_t bias) {
+void write_trap_module(const struct module *module, const struct declaration *declarations, uintptr_t bias) {
     struct ptx_fatbin *fatbin = (void *)(module->address + bias);
     __builtin_memset(fatbin, 0, module->capacity);
     struct text ptx = {(char *)(fatbin + 1), module->capacity - sizeof *fatbin - 8, 0};
     add_directive(&ptx, "version 6.0\n");
     add_directive(&ptx, "target sm_30\n");
     add_directive(&ptx, "address_size 64\n");
-    for (uint64_t i = 0; i < module->symbol_count; i++) {
-        declare(&ptx, &symbols[i], (const char *)(symbols[i].name + bias));
+    for (uint64_t i = 0; i < module->declaration_count; i++) {
+        declare(&ptx, &declarations[i], (const char *)(declarations[i].name + bias));
     }
     /* Assembled at run time, so that the file holds no fatbin magic for a carving tool to trip over. */
     volatile uint32_t inverted_magic = ~0xBA55ED50u;

@@ -1,0 +1,237 @@
+package dev.kernelveil.formats;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+
+/**
+ * A little-endian view of a mapped file or an array. Reading past its end is bad input, not a bug.
+ *
+ * <p>Strings hold one char for each byte, so that any name survives a round trip.
+ */
+public final class Bytes {
+    public static final Bytes EMPTY = of(new byte[0]);
+
+    /** The largest single image, before or after decompression. */
+    public static final long ARRAY_LIMIT = 2_000_000_000;
+
+    private static final ValueLayout.OfShort SHORT = ValueLayout.JAVA_SHORT_UNALIGNED.withOrder(LITTLE_ENDIAN);
+    private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(LITTLE_ENDIAN);
+    private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(LITTLE_ENDIAN);
+
+    private final MemorySegment memory;
+
+    Bytes(MemorySegment memory) {
+        this.memory = memory;
+    }
+
+    public static Bytes of(byte[] array) {
+        return new Bytes(MemorySegment.ofArray(array));
+    }
+
+    public static Bytes of(String text) {
+        return of(text.getBytes(ISO_8859_1));
+    }
+
+    public static Bytes zeros(long size) {
+        return of(new byte[arraySize(size)]);
+    }
+
+    /** Checks a size that a file declares before anything is allocated for it. */
+    public static int arraySize(long size) {
+        if (size < 0 || size > ARRAY_LIMIT) {
+            throw new BadInputException(
+                    "a part of " + Long.toUnsignedString(size) + " bytes is over the limit of 2 GB");
+        }
+        return (int) size;
+    }
+
+    public long size() {
+        return memory.byteSize();
+    }
+
+    public boolean has(long offset, long count) {
+        return offset >= 0 && count >= 0 && count <= size() - offset;
+    }
+
+    private long checked(long offset, long count) {
+        if (!has(offset, count)) {
+            throw truncated(offset, count);
+        }
+        return offset;
+    }
+
+    private BadInputException truncated(long offset, long count) {
+        return new BadInputException("truncated or damaged: %s bytes at offset 0x%x lie beyond its %d bytes"
+                .formatted(Long.toUnsignedString(count), offset, size()));
+    }
+
+    public Bytes slice(long offset, long count) {
+        return new Bytes(memory.asSlice(checked(offset, count), count));
+    }
+
+    public Bytes slice(Span span) {
+        return slice(span.start(), span.size());
+    }
+
+    public Bytes slice(Field field) {
+        return slice(field.offset(), field.size());
+    }
+
+    public Bytes from(long offset) {
+        return slice(offset, Math.max(0, size() - offset));
+    }
+
+    public int u8(long offset) {
+        return memory.get(JAVA_BYTE, checked(offset, 1)) & 0xff;
+    }
+
+    public int u16(long offset) {
+        return memory.get(SHORT, checked(offset, 2)) & 0xffff;
+    }
+
+    public int i32(long offset) {
+        return memory.get(INT, checked(offset, 4));
+    }
+
+    public long u64(long offset) {
+        return memory.get(LONG, checked(offset, 8));
+    }
+
+    public long get(Field field) {
+        return get(0, field);
+    }
+
+    /** Reads a field of the structure that starts at {@code base}. */
+    public long get(long base, Field field) {
+        long offset = base + field.offset();
+        return switch (field.size()) {
+            case 1 -> u8(offset);
+            case 2 -> u16(offset);
+            case 4 -> Integer.toUnsignedLong(i32(offset));
+            case 8 -> u64(offset);
+            default -> throw new IllegalArgumentException(field + " is not a number");
+        };
+    }
+
+    public Bytes set(Field field, long value) {
+        return set(0, field, value);
+    }
+
+    public Bytes set(long base, Field field, long value) {
+        long offset = checked(base + field.offset(), field.size());
+        if (field.size() < Long.BYTES && value >>> (field.size() * Byte.SIZE) != 0) {
+            throw new BadInputException("the value " + value + " does not fit a field of " + field.size() + " bytes");
+        }
+        switch (field.size()) {
+            case 1 -> memory.set(JAVA_BYTE, offset, (byte) value);
+            case 2 -> memory.set(SHORT, offset, (short) value);
+            case 4 -> memory.set(INT, offset, (int) value);
+            case 8 -> memory.set(LONG, offset, value);
+            default -> throw new IllegalArgumentException(field + " is not a number");
+        }
+        return this;
+    }
+
+    public Bytes set(Field field, Bytes value) {
+        slice(field).put(0, value);
+        return this;
+    }
+
+    public Bytes put(long offset, Bytes source) {
+        MemorySegment.copy(source.memory, 0, memory, checked(offset, source.size()), source.size());
+        return this;
+    }
+
+    public void fill(int value) {
+        memory.fill((byte) value);
+    }
+
+    /** Where the NUL that ends the string at {@code offset} stands, or the size if there is none. */
+    public long endOfString(long offset) {
+        return indexOf(0, offset);
+    }
+
+    private long indexOf(int value, long offset) {
+        long at = checked(offset, 0);
+        for (; at + Long.BYTES <= size(); at += Long.BYTES) {
+            long word = memory.get(LONG, at) ^ (value * 0x0101010101010101L);
+            long zeros = (word - 0x0101010101010101L) & ~word & 0x8080808080808080L;
+            if (zeros != 0) {
+                return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
+            }
+        }
+        while (at < size() && u8(at) != value) {
+            at++;
+        }
+        return at;
+    }
+
+    public String string(long offset) {
+        return text(offset, endOfString(offset) - offset);
+    }
+
+    /** The first offset from {@code from} on at which {@code wanted} stands, or -1. */
+    public long indexOf(Bytes wanted, long from) {
+        int first = wanted.u8(0);
+        for (long at = indexOf(first, from); at < size(); at = indexOf(first, at + 1)) {
+            if (has(at, wanted.size())
+                    && u8(at + wanted.size() - 1) == wanted.u8(wanted.size() - 1)
+                    && holdsAt(at, wanted)) {
+                return at;
+            }
+        }
+        return -1;
+    }
+
+    public String text(long offset, long count) {
+        byte[] characters = new byte[arraySize(count)];
+        copyTo(offset, characters, characters.length);
+        return new String(characters, ISO_8859_1);
+    }
+
+    public void copyTo(long offset, byte[] target, int count) {
+        MemorySegment.copy(memory, JAVA_BYTE, checked(offset, count), target, 0, count);
+    }
+
+    /** The first offset at which the two differ, or -1. */
+    public long mismatch(Bytes other) {
+        return memory.mismatch(other.memory);
+    }
+
+    public boolean sameAs(Bytes other) {
+        return size() == other.size() && mismatch(other) < 0;
+    }
+
+    public boolean holdsAt(long offset, Bytes expected) {
+        return has(offset, expected.size()) && slice(offset, expected.size()).sameAs(expected);
+    }
+
+    public boolean isZero() {
+        return size() == 0 || (u8(0) == 0 && slice(0, size() - 1).sameAs(from(1)));
+    }
+
+    /** The content as an array that the caller only reads: the array itself, where this is a view of all of one. */
+    public byte[] array() {
+        return memory.heapBase().orElse(null) instanceof byte[] whole && whole.length == size() ? whole : copyArray();
+    }
+
+    /** A copy that may be changed. */
+    public Bytes copy() {
+        return of(copyArray());
+    }
+
+    private byte[] copyArray() {
+        byte[] copy = new byte[arraySize(size())];
+        copyTo(0, copy, copy.length);
+        return copy;
+    }
+
+    public ByteBuffer buffer() {
+        return memory.asByteBuffer();
+    }
+}

@@ -1,0 +1,121 @@
+package dev.kernelveil.formats;
+
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** An output that appears whole or not at all. Only its owner can read it, unless it is given another mode. */
+public final class PendingFile implements AutoCloseable {
+    private static final Set<Path> UNFINISHED = ConcurrentHashMap.newKeySet();
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(PendingFile::removeUnfinished));
+    }
+
+    private final Path target;
+    private final Path temporary;
+    private final List<FileChannel> channels = new ArrayList<>();
+    private final Output output;
+
+    private PendingFile(Path target) throws IOException {
+        this.target = target;
+        temporary = newTemporary();
+        UNFINISHED.add(temporary);
+        channels.add(FileChannel.open(temporary, WRITE));
+        output = new Output(channels.getFirst());
+    }
+
+    /** Makes the folders that lead to {@code target}, and fails early if it cannot be written. */
+    public static PendingFile create(Path target) {
+        if (Files.exists(target) && !Files.isRegularFile(target)) {
+            throw new BadInputException(target + ": cannot write: it is "
+                    + (Files.isDirectory(target) ? "a folder" : "not a regular file"));
+        }
+        try {
+            return new PendingFile(target);
+        } catch (IOException e) {
+            throw BadInputException.cannot("write", target, e);
+        }
+    }
+
+    private Path newTemporary() throws IOException {
+        Path folder = target.toAbsolutePath().resolveSibling("");
+        return Files.createTempFile(Files.createDirectories(folder), ".kernelveil-", ".part");
+    }
+
+    private static void removeUnfinished() {
+        for (Path path : UNFINISHED) {
+            path.toFile().delete();
+        }
+    }
+
+    public Output output() {
+        return output;
+    }
+
+    /** Room on the same disk for a part of the output that is made ahead of its turn. */
+    public Output scratch() {
+        try {
+            channels.add(FileChannel.open(newTemporary(), READ, WRITE, DELETE_ON_CLOSE));
+            return new Output(channels.getLast());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public void takeModeOf(Path other) {
+        try {
+            if (Files.getFileAttributeView(other, PosixFileAttributeView.class) != null) {
+                Files.setAttribute(temporary, "unix:mode", Files.getAttribute(other, "unix:mode"));
+            }
+        } catch (IOException e) {
+            throw BadInputException.cannot("write", target, e);
+        }
+    }
+
+    public void commit() {
+        try {
+            channels.getFirst().close();
+            Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            throw BadInputException.cannot("write", target, e);
+        }
+    }
+
+    /** Like {@link #commit}, but leaves a file alone that is already there, even one made at the same moment. */
+    public void commitIfAbsent() {
+        try {
+            channels.getFirst().force(true);
+            Files.createLink(target, temporary);
+        } catch (IOException e) {
+            if (!Files.exists(target)) {
+                throw BadInputException.cannot("write", target, e);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            for (FileChannel channel : channels) {
+                channel.close();
+            }
+            Files.deleteIfExists(temporary);
+            UNFINISHED.remove(temporary);
+        } catch (IOException e) {
+            throw BadInputException.cannot("write", target, e);
+        }
+    }
+}

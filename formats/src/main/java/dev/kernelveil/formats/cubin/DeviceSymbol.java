@@ -1,0 +1,21 @@
+package dev.kernelveil.formats.cubin;
+
+/** A name in an image. It is {@code linkable} if another module could refer to it. */
+public record DeviceSymbol(String name, Kind kind, boolean defined, boolean linkable, long size) {
+    public enum Kind {
+        KERNEL,
+        GLOBAL,
+        MANAGED,
+        CONSTANT,
+        TEXTURE,
+        SURFACE,
+        FUNCTION,
+        /** Labels, and shared or local memory. */
+        OTHER
+    }
+
+    /** Whether the host can ask the driver for it by name. */
+    public boolean canBeLookedUp() {
+        return defined && kind != Kind.FUNCTION && kind != Kind.OTHER;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.kernelveil.formats.fatbin;
+
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
+import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import java.util.Arrays;
+import net.jpountz.lz4.LZ4Compressor;
+import net.jpountz.lz4.LZ4Exception;
+import net.jpountz.lz4.LZ4Factory;
+
+/** How an image is stored in its fatbin. */
+public enum Codec {
+    NONE(0),
+    LZ4(0x2000),
+    ZSTD(0x8000);
+
+    /** From the fastest to the smallest. */
+    public enum Effort {
+        FAST(3, 0),
+        MEDIUM(9, 6),
+        HIGH(16, 9),
+        BEST(19, 12);
+
+        private final int zstdLevel;
+        private final int lz4Level;
+
+        Effort(int zstdLevel, int lz4Level) {
+            this.zstdLevel = zstdLevel;
+            this.lz4Level = lz4Level;
+        }
+    }
+
+    /** Neither codec can expand further, so a larger claim is refused before memory is taken for it. */
+    private static final long LARGEST_RATIO = 1 << 15;
+
+    private static final ThreadLocal<ZstdCompressCtx> COMPRESSORS = ThreadLocal.withInitial(ZstdCompressCtx::new);
+    private static final ThreadLocal<ZstdDecompressCtx> DECOMPRESSORS = ThreadLocal.withInitial(ZstdDecompressCtx::new);
+    private static final ThreadLocal<byte[]> SCRATCH = ThreadLocal.withInitial(() -> new byte[0]);
+
+    final long flag;
+
+    Codec(long flag) {
+        this.flag = flag;
+    }
+
+    public Bytes decompress(Bytes stored, long size) {
+        if (this == NONE) {
+            return stored;
+        }
+        if (size / LARGEST_RATIO > stored.size()) {
+            throw new BadInputException("damaged: " + stored.size() + " compressed bytes cannot hold " + size);
+        }
+        byte[] clear = new byte[Bytes.arraySize(size)];
+        int count = Bytes.arraySize(stored.size());
+        byte[] packed = scratch(count);
+        stored.copyTo(0, packed, count);
+        try {
+            int made = this == ZSTD
+                    ? DECOMPRESSORS.get().decompressByteArray(clear, 0, clear.length, packed, 0, count)
+                    : LZ4Factory.fastestInstance().safeDecompressor().decompress(packed, 0, count, clear, 0);
+            if (made != size) {
+                throw new BadInputException("damaged: it decompresses to " + made + " bytes instead of " + size);
+            }
+        } catch (ZstdException | LZ4Exception e) {
+            throw new BadInputException("damaged: its compressed data cannot be read (" + e.getMessage() + ")", e);
+        }
+        return Bytes.of(clear);
+    }
+
+    public Bytes compress(Bytes clear, Effort effort) {
+        if (this == NONE) {
+            return clear;
+        }
+        byte[] source = clear.array();
+        byte[] packed;
+        int count;
+        if (this == ZSTD) {
+            packed = scratch(Bytes.arraySize(Zstd.compressBound(source.length)));
+            count = COMPRESSORS
+                    .get()
+                    .setLevel(effort.zstdLevel)
+                    .compressByteArray(packed, 0, packed.length, source, 0, source.length);
+        } else {
+            LZ4Factory lz4 = LZ4Factory.fastestInstance();
+            LZ4Compressor compressor =
+                    effort.lz4Level == 0 ? lz4.fastCompressor() : lz4.highCompressor(effort.lz4Level);
+            packed = scratch(compressor.maxCompressedLength(source.length));
+            count = compressor.compress(source, packed);
+        }
+        return Bytes.of(Arrays.copyOf(packed, count));
+    }
+
+    private static byte[] scratch(int size) {
+        if (SCRATCH.get().length < size) {
+            SCRATCH.set(new byte[size]);
+        }
+        return SCRATCH.get();
+    }
+}

@@ -1,0 +1,65 @@
+package dev.kernelveil.formats.scan;
+
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Span;
+import dev.kernelveil.formats.cubin.Cubin;
+import dev.kernelveil.formats.elf.ElfFile;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+
+/** Recognises a zstd frame (RFC 8878) that holds a cubin, decompressing only its first block. */
+final class ZstdFrame {
+    static final Bytes SIGNATURE = Bytes.of("\50\265\57\375");
+
+    private static final int SINGLE_SEGMENT = 0x20;
+    private static final int HAS_CHECKSUM = 0x04;
+    private static final int DICTIONARY_OR_RESERVED = 0x0b;
+    private static final int BLOCK_HEADER = 3;
+    private static final int REPEATED_BYTE_BLOCK = 1;
+    private static final int LARGEST_BLOCK = 128 << 10;
+
+    private ZstdFrame() {}
+
+    static Optional<Carrier> packedCubinAt(Bytes file, long start) {
+        Bytes frame = file.from(start);
+        if (frame.size() < 32 || (frame.u8(SIGNATURE.size()) & DICTIONARY_OR_RESERVED) != 0) {
+            return Optional.empty();
+        }
+        int descriptor = frame.u8(SIGNATURE.size());
+        long sizeAt = SIGNATURE.size() + ((descriptor & SINGLE_SEGMENT) != 0 ? 1 : 2);
+        int sizeBytes = descriptor >> 6 == 0 && (descriptor & SINGLE_SEGMENT) == 0 ? 0 : 1 << (descriptor >> 6);
+        long size = sizeBytes == 0 ? 0 : frame.u64(sizeAt) & -1L >>> ((Long.BYTES - sizeBytes) * Byte.SIZE);
+
+        long end = sizeAt + sizeBytes;
+        Bytes header = Bytes.EMPTY;
+        for (boolean last = false; !last; ) {
+            if (!frame.has(end, BLOCK_HEADER)) {
+                return Optional.empty();
+            }
+            int block = frame.u16(end) | frame.u8(end + 2) << 16;
+            last = (block & 1) != 0;
+            end += BLOCK_HEADER + ((block >> 1 & 3) == REPEATED_BYTE_BLOCK ? 1 : block >> 3);
+            if (block >> 3 > LARGEST_BLOCK || end > frame.size()) {
+                return Optional.empty();
+            }
+            header = header.size() == 0 ? headerIn(frame.slice(0, end)) : header;
+            if (!Cubin.isCubin(header)) {
+                return Optional.empty();
+            }
+        }
+        Span span = Span.of(start, Math.min(frame.size(), end + ((descriptor & HAS_CHECKSUM) != 0 ? 4 : 0)));
+        return Optional.of(new Carrier.Packed(span, Cubin.archOf(header), sizeBytes == 2 ? size + 256 : size));
+    }
+
+    private static Bytes headerIn(Bytes firstBlock) {
+        try (InputStream clear = new ZstdInputStreamNoFinalizer(new ByteArrayInputStream(firstBlock.array()))) {
+            return Bytes.of(clear.readNBytes(ElfFile.HEADER_BYTES));
+        } catch (IOException _) {
+            // Four bytes of other data happened to look like the signature.
+            return Bytes.EMPTY;
+        }
+    }
+}

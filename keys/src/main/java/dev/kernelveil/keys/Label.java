@@ -1,0 +1,75 @@
+package dev.kernelveil.keys;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.elf.ElfFile;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The plain text with which a protected file says what it is. Anyone can read it.
+ *
+ * @param fileId a keyed hash of the input and the options, from which the file's keys are derived
+ * @param sass the GPUs that run the file's own machine code
+ * @param jit the GPUs for which the driver compiles PTX, and caches it in the clear
+ */
+public record Label(List<String> layers, String secretId, String fileId, List<String> sass, List<String> jit) {
+    public static final String SECTION = ".kernelveil.label";
+    public static final String SEAL_LAYER = "seal";
+
+    private static final String FORMAT = "kernelveil-format";
+    private static final String VERSION = "1";
+
+    public static Optional<Label> of(ElfFile elf) {
+        return elf.section(SECTION).map(section -> parse(elf.content(section)));
+    }
+
+    public static Label parse(Bytes bytes) {
+        Map<String, List<String>> lines = new HashMap<>();
+        for (String line : bytes.string(0).lines().toList()) {
+            List<String> words = List.of(line.split(" ", -1));
+            lines.put(words.getFirst(), words.subList(1, words.size()));
+        }
+        if (!word(lines, FORMAT).equals(VERSION)) {
+            throw new BadInputException("was protected by a newer kernelveil, in a format that this one cannot read");
+        }
+        return new Label(
+                words(lines, "layers"),
+                word(lines, "secret-id"),
+                word(lines, "file-id"),
+                words(lines, "sass"),
+                words(lines, "jit"));
+    }
+
+    private static List<String> words(Map<String, List<String>> lines, String key) {
+        List<String> words = lines.get(key);
+        if (words == null) {
+            throw new BadInputException("damaged: its kernelveil label lacks " + key);
+        }
+        return words;
+    }
+
+    private static String word(Map<String, List<String>> lines, String key) {
+        return String.join(" ", words(lines, key));
+    }
+
+    public boolean isSealed() {
+        return layers.contains(SEAL_LAYER);
+    }
+
+    public Bytes encode() {
+        return Bytes.of(line(FORMAT, List.of(VERSION))
+                + line("layers", layers)
+                + line("secret-id", List.of(secretId))
+                + line("file-id", List.of(fileId))
+                + line("sass", sass)
+                + line("jit", jit)
+                + "\0");
+    }
+
+    private static String line(String key, List<String> words) {
+        return (key + " " + String.join(" ", words)).strip() + "\n";
+    }
+}
