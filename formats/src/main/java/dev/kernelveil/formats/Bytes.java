@@ -4,9 +4,12 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.InputStream;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.SeekableByteChannel;
 
 /**
  * A little-endian view of a mapped file or an array. Reading past its end is bad input, not a bug.
@@ -229,6 +232,21 @@ public final class Bytes {
         byte[] copy = new byte[arraySize(size())];
         copyTo(0, copy, copy.length);
         return copy;
+    }
+
+    public InputStream stream() {
+        return Channels.newInputStream(channel());
+    }
+
+    public SeekableByteChannel channel() {
+        return new BytesChannel(this);
+    }
+
+    /** Says that these bytes will not be read again soon, so that a mapped file stops counting as memory in use. */
+    public void release() {
+        if (memory.isMapped()) {
+            memory.unload();
+        }
     }
 
     public ByteBuffer buffer() {

@@ -5,13 +5,15 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.cubin.Cubin;
 import dev.kernelveil.formats.elf.ElfFile;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Optional;
 
-/** Recognises a zstd frame (RFC 8878) that holds a cubin, decompressing only its first block. */
-final class ZstdFrame {
+/**
+ * A zstd frame (RFC 8878) among other bytes. Only its first block is decompressed, to get the {@code head} of its
+ * content. The content's {@code size} is 0 if the frame does not state it.
+ */
+record ZstdFrame(Span span, Bytes head, long size) {
     static final Bytes SIGNATURE = Bytes.of("\50\265\57\375");
 
     private static final int SINGLE_SEGMENT = 0x20;
@@ -21,9 +23,7 @@ final class ZstdFrame {
     private static final int REPEATED_BYTE_BLOCK = 1;
     private static final int LARGEST_BLOCK = 128 << 10;
 
-    private ZstdFrame() {}
-
-    static Optional<Carrier> packedCubinAt(Bytes file, long start) {
+    static Optional<ZstdFrame> at(Bytes file, long start) {
         Bytes frame = file.from(start);
         if (frame.size() < 32 || (frame.u8(SIGNATURE.size()) & DICTIONARY_OR_RESERVED) != 0) {
             return Optional.empty();
@@ -34,7 +34,7 @@ final class ZstdFrame {
         long size = sizeBytes == 0 ? 0 : frame.u64(sizeAt) & -1L >>> ((Long.BYTES - sizeBytes) * Byte.SIZE);
 
         long end = sizeAt + sizeBytes;
-        Bytes header = Bytes.EMPTY;
+        Bytes head = Bytes.EMPTY;
         for (boolean last = false; !last; ) {
             if (!frame.has(end, BLOCK_HEADER)) {
                 return Optional.empty();
@@ -45,18 +45,26 @@ final class ZstdFrame {
             if (block >> 3 > LARGEST_BLOCK || end > frame.size()) {
                 return Optional.empty();
             }
-            header = header.size() == 0 ? headerIn(frame.slice(0, end)) : header;
-            if (!Cubin.isCubin(header)) {
+            head = head.size() == 0 ? headOf(frame.slice(0, end)) : head;
+            if (head.size() == 0) {
                 return Optional.empty();
             }
         }
         Span span = Span.of(start, Math.min(frame.size(), end + ((descriptor & HAS_CHECKSUM) != 0 ? 4 : 0)));
-        return Optional.of(new Carrier.Packed(span, Cubin.archOf(header), sizeBytes == 2 ? size + 256 : size));
+        return Optional.of(new ZstdFrame(span, head, sizeBytes == 2 ? size + 256 : size));
     }
 
-    private static Bytes headerIn(Bytes firstBlock) {
-        try (InputStream clear = new ZstdInputStreamNoFinalizer(new ByteArrayInputStream(firstBlock.array()))) {
-            return Bytes.of(clear.readNBytes(ElfFile.HEADER_BYTES));
+    static Optional<Carrier> packedCubinAt(Bytes file, long start) {
+        return at(file, start)
+                .filter(frame -> Cubin.isCubin(frame.head))
+                .map(frame -> new Carrier.Packed(frame.span, Cubin.archOf(frame.head), frame.size));
+    }
+
+    private static Bytes headOf(Bytes firstBlock) {
+        try (InputStream clear = new ZstdInputStreamNoFinalizer(firstBlock.stream())) {
+            byte[] head = new byte[ElfFile.HEADER_BYTES];
+            // One read only: a second would ask for the next block.
+            return Bytes.of(head).slice(0, Math.max(0, clear.read(head)));
         } catch (IOException _) {
             // Four bytes of other data happened to look like the signature.
             return Bytes.EMPTY;
