@@ -39,7 +39,7 @@ public final class Carriers {
             case 0 -> fatbinAt(bytes, start);
             case 1 -> cubinAt(bytes, start);
             case 2 -> PtxSpan.around(bytes, start, limit);
-            default -> ZstdFrame.packedCubinAt(bytes, start);
+            default -> ZstdFrame.at(bytes, start).flatMap(ZstdFrame::asPackedCubin);
         };
     }
 

@@ -71,7 +71,7 @@ final class PtxSpan {
         return comment >= 0 && preamble.region(comment, before.length()).matches() ? start + comment : version;
     }
 
-    private static boolean isText(int character) {
+    static boolean isText(int character) {
         return character >= ' ' || Character.isWhitespace(character);
     }
 }

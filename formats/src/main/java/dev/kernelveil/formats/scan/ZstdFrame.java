@@ -1,6 +1,7 @@
 package dev.kernelveil.formats.scan;
 
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.cubin.Cubin;
@@ -54,10 +55,16 @@ record ZstdFrame(Span span, Bytes head, long size) {
         return Optional.of(new ZstdFrame(span, head, sizeBytes == 2 ? size + 256 : size));
     }
 
-    static Optional<Carrier> packedCubinAt(Bytes file, long start) {
-        return at(file, start)
-                .filter(frame -> Cubin.isCubin(frame.head))
-                .map(frame -> new Carrier.Packed(frame.span, Cubin.archOf(frame.head), frame.size));
+    Optional<Carrier> asPackedCubin() {
+        return Cubin.isCubin(head) ? Optional.of(new Carrier.Packed(span, Cubin.archOf(head), size)) : Optional.empty();
+    }
+
+    static Bytes contentOfUnknownSize(Bytes frame) {
+        try (InputStream clear = new ZstdInputStreamNoFinalizer(frame.stream())) {
+            return Bytes.of(clear.readNBytes((int) Bytes.ARRAY_LIMIT));
+        } catch (IOException e) {
+            throw new BadInputException("damaged: its compressed data cannot be read (" + e.getMessage() + ")", e);
+        }
     }
 
     private static Bytes headOf(Bytes firstBlock) {

@@ -1,0 +1,160 @@
+package dev.kernelveil.formats.scan;
+
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.fatbin.Codec;
+import dev.kernelveil.formats.fatbin.Image;
+import java.util.Locale;
+
+/** GPU code of any maker and in any form, as {@code list} shows it. */
+public sealed interface GpuCode {
+    enum Kind {
+        PTX("ptx"),
+        CUBIN("cubin"),
+        LTO("ltoir"),
+        UNKNOWN("bin"),
+        SPIRV("spv"),
+        AMDGPU("hsaco"),
+        OPENCL("cl"),
+        CUDA("cu"),
+        TRITON("py");
+
+        private final String extension;
+
+        Kind(String extension) {
+            this.extension = extension;
+        }
+
+        public String extension() {
+            return extension;
+        }
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+
+        public boolean isSource() {
+            return this == OPENCL || this == CUDA || this == TRITON;
+        }
+    }
+
+    Kind kind();
+
+    /** Such as sm_90 or gfx90a; empty for source text. */
+    String arch();
+
+    /** Where it, or the fatbin that holds it, starts in the file. */
+    long offset();
+
+    /** The size once it is decompressed; 0 for a packed cubin that does not state it. */
+    long size();
+
+    long storedSize();
+
+    Codec codec();
+
+    /** Decompresses anew on each call. */
+    Bytes content();
+
+    default String describe() {
+        return (arch() + " " + kind().label()).strip() + " at 0x" + Long.toHexString(offset());
+    }
+
+    /** An image that the CUDA driver takes as it is. */
+    record Cuda(Carrier carrier, Image image) implements GpuCode {
+        @Override
+        public Kind kind() {
+            return switch (image.kind()) {
+                case PTX -> Kind.PTX;
+                case CUBIN -> Kind.CUBIN;
+                case LTO -> Kind.LTO;
+                case UNKNOWN -> Kind.UNKNOWN;
+            };
+        }
+
+        @Override
+        public String arch() {
+            return image.arch().toString();
+        }
+
+        @Override
+        public long offset() {
+            return carrier.span().start();
+        }
+
+        @Override
+        public long size() {
+            return image.size();
+        }
+
+        @Override
+        public long storedSize() {
+            return image.storedSize();
+        }
+
+        @Override
+        public Codec codec() {
+            return image.codec();
+        }
+
+        @Override
+        public Bytes content() {
+            return image.content();
+        }
+    }
+
+    /** A cubin that the application itself decompresses. */
+    record Packed(Carrier.Packed carrier, Bytes frame) implements GpuCode {
+        @Override
+        public Kind kind() {
+            return Kind.CUBIN;
+        }
+
+        @Override
+        public String arch() {
+            return carrier.arch().toString();
+        }
+
+        @Override
+        public long offset() {
+            return carrier.span().start();
+        }
+
+        @Override
+        public long size() {
+            return carrier.size();
+        }
+
+        @Override
+        public long storedSize() {
+            return frame.size();
+        }
+
+        @Override
+        public Codec codec() {
+            return Codec.ZSTD;
+        }
+
+        @Override
+        public Bytes content() {
+            return size() == 0 ? ZstdFrame.contentOfUnknownSize(frame) : Codec.ZSTD.decompress(frame, size());
+        }
+    }
+
+    /** Source text, SPIR-V or an AMD code object. */
+    record Plain(Kind kind, String arch, long offset, Bytes content) implements GpuCode {
+        @Override
+        public long size() {
+            return content.size();
+        }
+
+        @Override
+        public long storedSize() {
+            return content.size();
+        }
+
+        @Override
+        public Codec codec() {
+            return Codec.NONE;
+        }
+    }
+}
