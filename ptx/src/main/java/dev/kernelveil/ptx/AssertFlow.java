@@ -8,7 +8,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,9 @@ final class AssertFlow {
 
     /** A variable, register or parameter that may hold an address. */
     private static final class Holder {
-        final List<Holder> sources = new ArrayList<>(1);
+        final List<Holder> sources = new ArrayList<>();
+        boolean placed;
+        boolean escaped;
     }
 
     private final Lexer lexer;
@@ -60,35 +63,37 @@ final class AssertFlow {
                 candidatesByBytes.put(name, holder);
             }
         }
-        outline.initialised.forEach(array -> escape.sources.addAll(mentioned(array.initialiser())));
-        outline.otherData.forEach(span -> escape.sources.addAll(mentioned(span)));
+        outline.initialised.forEach(array -> escapes(array.initialiser()));
+        outline.otherData.forEach(this::escapes);
         for (Outline.Definition definition : outline.definitions) {
             if (definitions.put(definition.header().name(), definition) != null) {
                 return Set.of();
             }
-            if (!mentioned(definition.span()).isEmpty()) {
+            lexer.reset(definition.span().first());
+            if (nextCandidate(definition.span()) != null) {
                 parametersOf(definition);
             }
         }
         while (!pending.isEmpty()) {
             function(pending.pop());
         }
-        Set<Holder> placed = flowingInto(place);
-        placed.removeAll(flowingInto(escape));
-        Set<String> names = new HashSet<>(candidates.keySet());
-        names.removeIf(name -> !placed.contains(candidates.get(name)));
+        spreadBack(place, holder -> holder.placed, holder -> holder.placed = true);
+        spreadBack(escape, holder -> holder.escaped, holder -> holder.escaped = true);
+        Set<String> names = new HashSet<>();
+        candidates.forEach((name, holder) -> {
+            if (holder.placed && !holder.escaped) {
+                names.add(name);
+            }
+        });
         return names;
     }
 
-    private List<Holder> mentioned(Outline.Span span) {
-        List<Holder> mentioned = new ArrayList<>();
-        for (lexer.reset(span.first()); lexer.start() < span.end(); lexer.advance()) {
-            Holder holder = lexer.kind() == Lexer.NAME ? candidatesByBytes.get(text, lexer.start(), lexer.end()) : null;
-            if (holder != null) {
-                mentioned.add(holder);
-            }
+    private @Nullable Holder nextCandidate(Outline.Span span) {
+        Holder found = null;
+        for (; found == null && lexer.start() < span.end(); lexer.advance()) {
+            found = lexer.kind() == Lexer.NAME ? candidatesByBytes.get(text, lexer.start(), lexer.end()) : null;
         }
-        return mentioned;
+        return found;
     }
 
     /** Also queues the function to be read, the first time. */
@@ -200,6 +205,13 @@ final class AssertFlow {
         return definition.header().name().contains("assert");
     }
 
+    private void escapes(Outline.Span span) {
+        lexer.reset(span.first());
+        for (Holder holder = nextCandidate(span); holder != null; holder = nextCandidate(span)) {
+            escape.sources.add(holder);
+        }
+    }
+
     private void escapes(Initialiser initialiser) {
         switch (initialiser) {
             case Initialiser.Value value -> escapes(value.value());
@@ -225,20 +237,21 @@ final class AssertFlow {
             }
         }
         // Any function can read a module-level register.
-        Function<String, Holder> undeclared = _ -> outline.fixedNames.containsKey(name) ? escape : new Holder();
-        Holder candidate = candidates.get(name);
-        return candidate != null ? candidate : scopes.getLast().computeIfAbsent(name, undeclared);
+        Holder holder = outline.fixedNames.containsKey(name) ? escape : candidates.get(name);
+        if (holder == null) {
+            holder = new Holder();
+        }
+        scopes.getLast().put(name, holder);
+        return holder;
     }
 
-    private static Set<Holder> flowingInto(Holder sink) {
-        Set<Holder> reached = new HashSet<>();
-        Deque<Holder> frontier = new ArrayDeque<>(sink.sources);
-        while (!frontier.isEmpty()) {
-            Holder holder = frontier.pop();
-            if (reached.add(holder)) {
-                frontier.addAll(holder.sources);
+    private static void spreadBack(Holder sink, Predicate<Holder> marked, Consumer<Holder> mark) {
+        for (List<Holder> frontier = new ArrayList<>(sink.sources); !frontier.isEmpty(); ) {
+            Holder holder = frontier.removeLast();
+            if (!marked.test(holder)) {
+                mark.accept(holder);
+                holder.sources.forEach(frontier::add);
             }
         }
-        return reached;
     }
 }

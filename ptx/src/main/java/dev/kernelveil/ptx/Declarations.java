@@ -82,7 +82,7 @@ final class Declarations {
         Linkage linkage = linkage();
         boolean kernel = lexer.take().equals(".entry");
         List<String> attributes = new ArrayList<>();
-        while (lexer.kind() == Lexer.DOT_WORD) {
+        while (lexer.isKeyword()) {
             attributes.add(attribute());
         }
         List<Variable> results = parameters();
@@ -113,7 +113,7 @@ final class Declarations {
     private Signature signature(List<Variable> results) {
         List<Variable> parameters = parameters();
         List<Directive> directives = new ArrayList<>();
-        while (lexer.kind() == Lexer.DOT_WORD && (lexer.is(".pragma") || Form.at(lexer) == Form.UNKNOWN)) {
+        while (lexer.isKeyword() && (lexer.is(".pragma") || Form.at(lexer) == Form.UNKNOWN)) {
             directives.add(Directives.readOfFunction(lexer));
         }
         return new Signature(results, parameters, directives);
@@ -153,7 +153,7 @@ final class Declarations {
         int align = 0;
         int lanes = 1;
         String name = null;
-        while (lexer.kind() == Lexer.DOT_WORD) {
+        while (lexer.isKeyword()) {
             if (!qualifiers.isEmpty() || (name != null && lexer.is(".ptr"))) {
                 // An alignment after .ptr is that of the memory pointed to.
                 qualifiers.add(lexer.is(".align") ? lexer.take() + " " + size(Integer.MAX_VALUE) : attribute());
@@ -162,8 +162,10 @@ final class Declarations {
                 align = (int) size(Integer.MAX_VALUE);
             } else if (lexer.is(".v2") || lexer.is(".v4") || lexer.is(".v8")) {
                 lanes = lexer.take().charAt(2) - '0';
-            } else if (lexer.is(".attribute") || (name != null && isKnownType(name))) {
+            } else if (lexer.is(".attribute")) {
                 attributes.add(attribute());
+            } else if (name != null && isKnownType(name)) {
+                qualifiers.add(lexer.take());
             } else {
                 if (name != null) {
                     attributes.add("." + name);

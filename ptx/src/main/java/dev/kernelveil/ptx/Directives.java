@@ -43,7 +43,10 @@ final class Directives {
     /** Reads one data directive of a section, such as {@code .b32 .debug_loc+8}. */
     static Directive readData(Lexer lexer) {
         Lexer.Mark mark = lexer.mark();
-        lexer.take(Lexer.DOT_WORD, "a label or data");
+        if (!lexer.isKeyword()) {
+            throw lexer.expected("a label or data");
+        }
+        lexer.advance();
         do {
             lexer.accept('-');
             if (!lexer.accept(Lexer.NUMBER) && !lexer.accept(Lexer.NAME) && !lexer.accept(Lexer.DOT_WORD)) {
@@ -56,7 +59,7 @@ final class Directives {
     /** Moves from {@code .section} to its opening brace, and returns the section's name. */
     static String enterSection(Lexer lexer) {
         lexer.advance();
-        String name = lexer.take(lexer.kind() == Lexer.NAME ? Lexer.NAME : Lexer.DOT_WORD, "a section name");
+        String name = lexer.isKeyword() ? lexer.take() : lexer.take(Lexer.NAME, "a section name");
         if (lexer.kind() != '{') {
             throw lexer.expected("'{'");
         }

@@ -1,5 +1,7 @@
 package dev.kernelveil.ptx;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -128,7 +130,8 @@ final class Draft {
         pending.size = 0;
     }
 
-    byte[] finish() {
+    byte[] finish(String lastLines) {
+        finished.add(lastLines.getBytes(US_ASCII), 0, lastLines.length());
         if (!compact) {
             finished.add(text, copiedTo, text.length);
         } else if (text[text.length - 1] == 0) {

@@ -20,7 +20,7 @@ enum Form {
         if (lexer.kind() == Lexer.DEBUG_LINE) {
             return DEBUG_LINE;
         }
-        if (lexer.kind() != Lexer.DOT_WORD) {
+        if (!lexer.isKeyword()) {
             throw lexer.expected("a directive");
         }
         if (lexer.is(".loc")) {

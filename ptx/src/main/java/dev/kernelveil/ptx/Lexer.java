@@ -87,6 +87,11 @@ final class Lexer {
         return previousEnd;
     }
 
+    /** A directive or type. Only a modifier can start with a digit. */
+    boolean isKeyword() {
+        return kind == DOT_WORD && !isDigit(text[start + 1]);
+    }
+
     boolean startsLine() {
         return line != previousLine;
     }

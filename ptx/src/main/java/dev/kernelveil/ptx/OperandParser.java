@@ -74,7 +74,7 @@ final class OperandParser {
 
     private Operand binary(int weakest) {
         Operand left = unary();
-        while (lexer.kind() != ',' && lexer.kind() != ';') {
+        while (lexer.kind() != ',' && lexer.kind() != ';' && lexer.kind() != ']') {
             String operator = lexer.text();
             int precedence = precedence(operator);
             if (precedence < weakest) {

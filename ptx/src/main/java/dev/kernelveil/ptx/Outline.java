@@ -20,6 +20,7 @@ final class Outline {
 
     final String version;
     final String target;
+    final boolean debugTarget;
     final Map<String, PtxSymbol> symbols = new LinkedHashMap<>();
     /** Names that cannot change, with where each is declared: members of numbered sets, and registers. */
     final Map<String, Integer> fixedNames = new HashMap<>();
@@ -42,6 +43,7 @@ final class Outline {
         List<Directive> header = Directives.readHeader(lexer);
         version = header.getFirst().tokens().getFirst();
         target = header.getLast().tokens().getFirst();
+        debugTarget = header.getLast().tokens().contains("debug");
         while (lexer.kind() != Lexer.END) {
             statement();
         }

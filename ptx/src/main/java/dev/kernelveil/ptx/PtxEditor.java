@@ -24,6 +24,7 @@ public final class PtxEditor {
     private final Map<Integer, byte[]> replacements = new HashMap<>();
     private @Nullable Map<String, String> renamed;
     private boolean strip;
+    private boolean keepDebugTarget;
     private @Nullable Map<String, Texts.Found> found;
     private @Nullable List<PtxText> texts;
 
@@ -99,6 +100,15 @@ public final class PtxEditor {
     }
 
     /**
+     * Makes {@link #stripDebug} keep {@code debug} in the {@code .target} of code built with {@code -G}, along with the
+     * empty sections that ptxas then demands. Without that word ptxas optimises, and fuses multiplications with
+     * additions, so floating-point results change. Other modules are not affected.
+     */
+    public void keepDebugTarget() {
+        keepDebugTarget = outline.debugTarget;
+    }
+
+    /**
      * Changes one of {@link #texts}, padding it with zeros to the array's size.
      *
      * @throws IllegalArgumentException if the variable holds no text, or the new text is longer than the old
@@ -123,7 +133,8 @@ public final class PtxEditor {
             return input;
         }
         ModuleNames names = new ModuleNames(input, outline, renamed == null ? Map.of() : renamed, strip);
-        return new Rewriter(input, names, renamed != null, strip, replacements).write();
+        return new Rewriter(input, names, new Rewriter.Edits(renamed != null, strip, keepDebugTarget, replacements))
+                .write();
     }
 
     private Map<String, Texts.Found> found() {

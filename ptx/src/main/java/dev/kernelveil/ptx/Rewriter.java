@@ -7,26 +7,30 @@ import java.util.Map;
 
 /** Copies a module token by token, applying the edits. It knows where a name is a name and not a keyword or opcode. */
 final class Rewriter {
+    private static final String EMPTY_DEBUG_SECTIONS = ".section .debug_abbrev{}\n.section .debug_info{}\n";
+
+    /**
+     * What to change.
+     *
+     * @param initialisers new ones, by the offset where the old one starts
+     */
+    record Edits(boolean rename, boolean strip, boolean keepDebugTarget, Map<Integer, byte[]> initialisers) {}
+
     private final byte[] text;
     private final Lexer lexer;
     private final Declarations declarations;
     private final ModuleNames module;
-    private final boolean rename;
-    private final boolean strip;
-    private final Map<Integer, byte[]> replacements;
+    private final Edits edits;
     private final Draft draft;
     private LocalNames names;
 
-    /** @param replacements new initialisers, by the offset where the old one starts */
-    Rewriter(byte[] text, ModuleNames module, boolean rename, boolean strip, Map<Integer, byte[]> replacements) {
+    Rewriter(byte[] text, ModuleNames module, Edits edits) {
         this.text = text;
         this.module = module;
-        this.rename = rename;
-        this.strip = strip;
-        this.replacements = replacements;
+        this.edits = edits;
         lexer = new Lexer(text);
         declarations = new Declarations(lexer);
-        draft = new Draft(text, strip);
+        draft = new Draft(text, edits.strip);
         names = new LocalNames(text, module);
     }
 
@@ -34,11 +38,11 @@ final class Rewriter {
         while (lexer.kind() != Lexer.END) {
             int place = lexer.start();
             directive(false);
-            names.finish(rename, lexer, place);
+            names.finish(edits.rename, lexer, place);
             draft.fillHoles();
             names = new LocalNames(text, module);
         }
-        return draft.finish();
+        return draft.finish(edits.strip && edits.keepDebugTarget ? EMPTY_DEBUG_SECTIONS : "");
     }
 
     private void directive(boolean inFunction) {
@@ -50,14 +54,14 @@ final class Rewriter {
             case SECTION -> {
                 boolean debug = Directives.isDebugSection(Directives.enterSection(lexer));
                 lexer.skipBlock();
-                if (strip && debug) {
+                if (edits.strip && debug) {
                     return;
                 }
                 copyWithNames(rewind(first));
             }
             case LOCATION, DEBUG_LINE -> {
                 Directives.skip(lexer, form);
-                if (strip) {
+                if (edits.strip) {
                     return;
                 }
                 if (form == Form.LOCATION) {
@@ -78,9 +82,9 @@ final class Rewriter {
     private void header(Lexer.Mark first) {
         Directive header = Directives.read(lexer, Form.HEADER);
         List<String> kept = header.arguments().stream()
-                .filter(argument -> !argument.equals("debug"))
+                .filter(argument -> edits.keepDebugTarget || !argument.equals("debug"))
                 .toList();
-        if (strip && !kept.isEmpty()) {
+        if (edits.strip && !kept.isEmpty()) {
             byte[] line = (header.name() + " " + String.join(", ", kept)).getBytes(US_ASCII);
             draft.replace(first.start(), lexer.previousEnd(), line);
         } else {
@@ -107,7 +111,7 @@ final class Rewriter {
     }
 
     private void initialiser(boolean opaque) {
-        byte[] replacement = replacements.get(lexer.start());
+        byte[] replacement = edits.initialisers.get(lexer.start());
         Lexer.Mark first = lexer.mark();
         declarations.skipInitialiser();
         if (replacement != null) {

@@ -187,6 +187,24 @@ class PtxEditorTest {
     }
 
     @Test
+    void debugCodeCanStayUnoptimised() {
+        PtxEditor debug = PtxEditor.of(read("features-debug"));
+        PtxEditor optimised = PtxEditor.of(read("features-rdc"));
+        for (PtxEditor editor : List.of(debug, optimised)) {
+            editor.stripDebug();
+            editor.keepDebugTarget();
+        }
+
+        assertThat(string(debug.write()))
+                .contains(".target sm_90, debug\n")
+                .endsWith("}\n.section .debug_abbrev{}\n.section .debug_info{}\n")
+                .doesNotContain(".file", ".debug_loc");
+        assertThat(PtxComparison.difference(read("features-debug"), debug.write(), name -> name, Set.of()))
+                .isEmpty();
+        assertThat(string(optimised.write())).doesNotContain("debug");
+    }
+
+    @Test
     void debugDataThatStaysStillResolves() {
         PtxEditor editor = PtxEditor.of(read("features-debug"));
         Samples.renameDefined(editor);
