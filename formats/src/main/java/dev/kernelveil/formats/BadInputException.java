@@ -1,11 +1,13 @@
 package dev.kernelveil.formats;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.function.Supplier;
 
 /** Input that kernelveil refuses. The message is one line, fit to show to the user. */
@@ -28,6 +30,10 @@ public final class BadInputException extends RuntimeException {
                     default -> String.valueOf(cause.getMessage());
                 };
         return new BadInputException(path + ": cannot " + verb + ": " + reason, cause);
+    }
+
+    public static BadInputException cannot(String verb, Path path, UncheckedIOException cause) {
+        return cannot(verb, path, Objects.requireNonNull(cause.getCause()));
     }
 
     /** Runs {@code work}, and names {@code place} first in any refusal that comes of it. */

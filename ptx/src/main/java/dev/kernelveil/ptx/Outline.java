@@ -22,6 +22,7 @@ final class Outline {
     final String target;
     final boolean debugTarget;
     final Map<String, PtxSymbol> symbols = new LinkedHashMap<>();
+    final Set<String> linkable = new HashSet<>();
     /** Names that cannot change, with where each is declared: members of numbered sets, and registers. */
     final Map<String, Integer> fixedNames = new HashMap<>();
 
@@ -88,7 +89,7 @@ final class Outline {
             lexer.accept(';');
         }
         PtxSymbol.Kind kind = header.kernel() ? PtxSymbol.Kind.KERNEL : PtxSymbol.Kind.FUNCTION;
-        add(new PtxSymbol(header.name(), kind, defined, false, 0, 0));
+        add(new PtxSymbol(header.name(), kind, defined, false, 0, 0), header.linkage());
     }
 
     private void variables() {
@@ -129,7 +130,7 @@ final class Outline {
             boolean defined = variable.linkage() != Linkage.EXTERN
                     || (kind == PtxSymbol.Kind.SHARED && !variable.dimensions().isEmpty());
             int align = variable.align() != 0 ? variable.align() : variable.elementSize();
-            add(new PtxSymbol(name, kind, defined, variable.managed(), size, align));
+            add(new PtxSymbol(name, kind, defined, variable.managed(), size, align), variable.linkage());
         }
     }
 
@@ -174,7 +175,10 @@ final class Outline {
         return read instanceof Initialiser.Elements list ? list.elements().size() : 1;
     }
 
-    private void add(PtxSymbol symbol) {
+    private void add(PtxSymbol symbol, Linkage linkage) {
+        if (linkage != Linkage.INTERNAL && symbol.kind() != PtxSymbol.Kind.SHARED) {
+            linkable.add(symbol.name());
+        }
         symbols.merge(symbol.name(), symbol, (earlier, later) -> earlier.defined() ? earlier : later);
     }
 

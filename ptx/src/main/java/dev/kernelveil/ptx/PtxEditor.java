@@ -53,6 +53,11 @@ public final class PtxEditor {
         return List.copyOf(outline.symbols.values());
     }
 
+    /** Whether another module could be linked to this name. */
+    public boolean isLinkable(String name) {
+        return outline.linkable.contains(name);
+    }
+
     public List<PtxText> texts() {
         if (texts == null) {
             Set<String> places = AssertFlow.onlyAssertPlaces(input, outline, found().keySet());

@@ -13,7 +13,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /**
  * Renames and strips a cubin. Every section and symbol keeps its number, because NVIDIA's undocumented sections and
@@ -58,6 +60,16 @@ public final class CubinEditor {
             throw new IllegalArgumentException("the replacement is longer than " + text.text());
         }
         texts.put(text, replacement);
+    }
+
+    /** The initial bytes of the variables, but for the texts that are being replaced. */
+    public List<Bytes> dataAfterEdits() {
+        Set<Symbol> replaced = texts.keySet().stream().map(Cubin.Text::symbol).collect(Collectors.toSet());
+        List<Bytes> data = new ArrayList<>();
+        for (Symbol symbol : cubin.symbols()) {
+            cubin.initialBytes(symbol).filter(_ -> !replaced.contains(symbol)).ifPresent(data::add);
+        }
+        return data;
     }
 
     private boolean isStripped(Section section) {

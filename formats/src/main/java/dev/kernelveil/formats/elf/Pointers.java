@@ -95,9 +95,13 @@ public final class Pointers {
         return relocation < 0 ? Optional.empty() : symbolOf(relocation);
     }
 
+    public void forEachRelocated(Visitor visitor) {
+        relocations.forEach((slot, relocation) -> visitor.visit(slot, targetOf(slot, relocation)));
+    }
+
     /** In a fixed executable nothing marks a pointer, so every aligned word of data is visited as one. */
     public void forEach(Visitor visitor) {
-        relocations.forEach((slot, relocation) -> visitor.visit(slot, targetOf(slot, relocation)));
+        forEachRelocated(visitor);
         for (Section section : isFixed() ? elf.sections() : List.<Section>of()) {
             if (section.type() == Section.PROGBITS && section.is(Section.LOADED) && !section.is(Section.EXECUTABLE)) {
                 Bytes data = elf.content(section);

@@ -5,6 +5,7 @@ import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.Layout;
+import dev.kernelveil.formats.elf.ElfFile;
 
 /** One image of a fatbin. The payload lacks its padding once it has been replaced. */
 public record FatbinEntry(Bytes header, Bytes payload) implements Image {
@@ -27,14 +28,38 @@ public record FatbinEntry(Bytes header, Bytes payload) implements Image {
     private static final Field OPTIONS_OFFSET = LOCATOR.u32();
     private static final Field OPTIONS_SIZE = LOCATOR.u32();
 
+    private static final int ENTRY_VERSION = 0x0101;
+    private static final int FIRST_WITH_COMPATIBILITY_DATA = 100;
+
     private static final long DEBUG = 0x2;
+    private static final long LINUX_64_BIT = 0x11;
+    private static final long HAS_COMPATIBILITY_DATA = 0x1000000;
     private static final long THIS_GPU_ONLY = 0x100000;
     private static final long THIS_FAMILY_ONLY = 0x200000;
 
     static final int ALIGNMENT = 8;
 
+    /** A new entry, with the header that nvcc would give it. */
+    public static FatbinEntry ofCubin(Bytes cubin, Arch arch) {
+        ElfFile elf = ElfFile.read(cubin);
+        long suffix = arch.suffix().equals("a") ? THIS_GPU_ONLY : arch.suffix().equals("f") ? THIS_FAMILY_ONLY : 0;
+        boolean portable = arch.number() >= FIRST_WITH_COMPATIBILITY_DATA;
+        Bytes header = Bytes.zeros(LAYOUT.size())
+                .set(KIND, ImageKind.CUBIN.code)
+                .set(VERSION, ENTRY_VERSION)
+                .set(HEADER_SIZE, LAYOUT.size())
+                .set(CODE_VERSION, 1 << Short.SIZE | cubin.get(ElfFile.ABI_VERSION))
+                .set(ARCH, arch.number())
+                .set(FLAGS, LINUX_64_BIT | suffix | (portable ? HAS_COMPATIBILITY_DATA : 0));
+        Bytes data = elf.section(".nv.compat")
+                .filter(_ -> portable)
+                .map(elf::content)
+                .orElse(Bytes.EMPTY);
+        return new FatbinEntry(header, cubin).withOptions(data.text(0, data.size()));
+    }
+
     static boolean startsAt(Bytes bytes) {
-        return bytes.has(0, HEADER_SIZE.offset()) && bytes.get(VERSION) == 0x0101;
+        return bytes.has(0, HEADER_SIZE.offset()) && bytes.get(VERSION) == ENTRY_VERSION;
     }
 
     static FatbinEntry read(Bytes entries, long offset) {
@@ -107,11 +132,13 @@ public record FatbinEntry(Bytes header, Bytes payload) implements Image {
         return new FatbinEntry(changed, stored);
     }
 
-    /** Drops the source name and the debug flag. Whatever else the header holds stays at its offset. */
+    /** Drops the source name, and a cubin's debug flag. Whatever else the header holds stays at its offset. */
     public FatbinEntry withoutSource() {
         Bytes changed = header.copy();
         changed.slice(header.get(SOURCE_OFFSET), header.get(SOURCE_SIZE)).fill(0);
-        changed.set(SOURCE_OFFSET, 0).set(SOURCE_SIZE, 0).set(FLAGS, header.get(FLAGS) & ~DEBUG);
+        changed.set(SOURCE_OFFSET, 0)
+                .set(SOURCE_SIZE, 0)
+                .set(FLAGS, header.get(FLAGS) & ~(kind() == ImageKind.CUBIN ? DEBUG : 0));
         return new FatbinEntry(changed, payload);
     }
 

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ public final class Registrations {
     private static final int NO_THREAD_LIMIT = -1;
     private static final int LARGEST_DIMENSION_OR_FLAG = 0xff;
 
+    private final List<Long> constructors;
     private final ElfFile elf;
     private final Pointers pointers;
     private final Set<Long> wrappers;
@@ -44,20 +46,32 @@ public final class Registrations {
     private final Set<Long> usedWrappers = new HashSet<>();
     private final List<Registration> all = new ArrayList<>();
 
-    public Registrations(ElfFile elf, Pointers pointers, Set<Long> wrappers) {
-        this.elf = elf;
-        this.pointers = pointers;
-        this.wrappers = wrappers;
-        if (elf.machine() != ElfFile.X86_64 || wrappers.isEmpty()) {
-            return;
-        }
+    public static Registrations of(ElfFile elf, Pointers pointers, List<Wrapper> wrappers) {
+        List<Long> constructors = new ArrayList<>();
         for (Section section : elf.sections()) {
-            if (section.type() == Section.INIT_ARRAY) {
+            if (section.type() == Section.INIT_ARRAY && elf.machine() == ElfFile.X86_64 && !wrappers.isEmpty()) {
                 for (long at = 0; elf.content(section).has(at, Long.BYTES); at += Long.BYTES) {
-                    visitConstructor(pointers.targetOf(section.address() + at));
+                    constructors.add(pointers.targetOf(section.address() + at));
                 }
             }
         }
+        return from(constructors, elf, pointers, wrappers);
+    }
+
+    public static Registrations from(List<Long> constructors, ElfFile elf, Pointers pointers, List<Wrapper> wrappers) {
+        return new Registrations(
+                constructors,
+                elf,
+                pointers,
+                wrappers.stream().map(Wrapper::address).collect(Collectors.toSet()));
+    }
+
+    private Registrations(List<Long> constructors, ElfFile elf, Pointers pointers, Set<Long> wrappers) {
+        this.constructors = constructors;
+        this.elf = elf;
+        this.pointers = pointers;
+        this.wrappers = wrappers;
+        constructors.forEach(this::visitConstructor);
         for (long address : registering) {
             ConstantCalls function = walk(address);
             function.addresses().stream().filter(wrappers::contains).forEach(usedWrappers::add);
@@ -65,13 +79,17 @@ public final class Registrations {
         }
     }
 
+    public List<Long> constructors() {
+        return constructors;
+    }
+
     public List<Registration> all() {
         return all;
     }
 
     /** Whether a constructor hands this wrapper to the runtime. */
-    public boolean registers(long wrapper) {
-        return usedWrappers.contains(wrapper);
+    public boolean registers(Wrapper wrapper) {
+        return usedWrappers.contains(wrapper.address());
     }
 
     private ConstantCalls walk(long address) {

@@ -1,0 +1,102 @@
+package dev.kernelveil.cli;
+
+import dev.kernelveil.formats.BadInputException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParseResult;
+
+/** The kernelveil command. */
+@Command(
+        name = "kernelveil",
+        description = "Protects the GPU code in software that you ship.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        sortOptions = false,
+        usageHelpAutoWidth = true,
+        footer = {"", "Example:", "  kernelveil protect libsdk.so -o dist/libsdk.so"})
+public final class Main {
+    static final int DONE = 0;
+    static final int NO = 1;
+    static final int BAD_INPUT = 2;
+    private static final int BUG = 70;
+
+    private static final List<Map.Entry<String, Function<Terminal, Object>>> COMMANDS = List.of(
+            Map.entry("protect", ProtectCommand::new),
+            Map.entry("verify", VerifyCommand::new),
+            Map.entry("retrace", RetraceCommand::new),
+            Map.entry("key", KeyCommand::new));
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"kernelveil " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(run(Terminal.ofProcess(), arguments));
+    }
+
+    /** Runs one command and returns its exit status. */
+    public static int run(Terminal terminal, String... arguments) {
+        try {
+            // Reading a command's annotations takes time, so only the one that is called is read.
+            String called = arguments.length == 0 ? "" : arguments[0];
+            ParseResult parsed = commandLine(terminal, called).parseArgs(arguments);
+            if (CommandLine.printHelpIfRequested(parsed)) {
+                return DONE;
+            }
+            if (!parsed.hasSubcommand()) {
+                parsed.commandSpec().commandLine().usage(terminal.err());
+                return BAD_INPUT;
+            }
+            String[] completed = Config.complete(parsed, arguments, () -> commandLine(terminal, ""));
+            ParseResult complete = completed.length == arguments.length
+                    ? parsed
+                    : commandLine(terminal, called).parseArgs(completed);
+            return new CommandLine.RunLast().execute(complete);
+        } catch (CommandLine.ParameterException e) {
+            String command = e.getCommandLine().getCommandSpec().qualifiedName();
+            return terminal.fail(e.getMessage() + " (see '" + command + " --help')", BAD_INPUT);
+        } catch (CommandLine.ExecutionException e) {
+            return report(terminal, e.getCause() == null ? e : e.getCause());
+        } catch (RuntimeException | OutOfMemoryError e) {
+            return report(terminal, e);
+        } finally {
+            terminal.flush();
+        }
+    }
+
+    private static int report(Terminal terminal, Throwable failure) {
+        if (failure instanceof BadInputException) {
+            return terminal.fail(String.valueOf(failure.getMessage()), BAD_INPUT);
+        }
+        if (failure instanceof OutOfMemoryError) {
+            return terminal.fail("out of memory; give Java more with JAVA_TOOL_OPTIONS=-Xmx...", BAD_INPUT);
+        }
+        terminal.fail("this is a bug in kernelveil:", BUG);
+        failure.printStackTrace(terminal.err());
+        return BUG;
+    }
+
+    private static CommandLine commandLine(Terminal terminal, String called) {
+        CommandLine line = new CommandLine(new Main());
+        boolean known = COMMANDS.stream().anyMatch(command -> command.getKey().equals(called));
+        for (Map.Entry<String, Function<Terminal, Object>> command : COMMANDS) {
+            if (!known || command.getKey().equals(called)) {
+                line.addSubcommand(command.getKey(), command.getValue().apply(terminal));
+            }
+        }
+        return line.setCaseInsensitiveEnumValuesAllowed(true)
+                .setOverwrittenOptionsAllowed(true)
+                .setExpandAtFiles(false)
+                .setOut(terminal.out())
+                .setErr(terminal.err());
+    }
+}

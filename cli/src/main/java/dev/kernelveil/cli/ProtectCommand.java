@@ -1,0 +1,151 @@
+package dev.kernelveil.cli;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.fatbin.Arch;
+import dev.kernelveil.keys.SecretStore;
+import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.ProtectOptions;
+import dev.kernelveil.protect.ProtectReport;
+import dev.kernelveil.protect.Protector;
+import dev.kernelveil.protect.image.Ptxas;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Renames, strips and seals the GPU code in a finished library or executable.",
+        footer = {"", "Example:", "  kernelveil protect libsdk.so -o dist/libsdk.so --map private/libsdk.map"})
+final class ProtectCommand implements Callable<Integer> {
+    enum Ptx {
+        KEEP,
+        DROP
+    }
+
+    enum Compress {
+        FAST,
+        BEST
+    }
+
+    enum Format {
+        TEXT,
+        JSON
+    }
+
+    @Parameters(
+            paramLabel = "IN",
+            description = "An x86-64 ELF library or executable, or a .fatbin, .cubin or .ptx file.")
+    private Path input = Path.of("");
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "OUT",
+            description = "The protected file to write.")
+    private @Nullable Path output;
+
+    @Option(
+            names = "--keep",
+            paramLabel = "GLOB",
+            description = "Keep the names that match, mangled or demangled. Repeatable.")
+    private List<String> keep = new ArrayList<>();
+
+    @Option(
+            names = "--used-by",
+            paramLabel = "FILE",
+            description = "Keep the names that this file or folder uses. Repeatable.")
+    private List<Path> usedBy = new ArrayList<>();
+
+    @Option(names = "--map", paramLabel = "FILE", description = "Save what each new name stands for. Do not ship it.")
+    private @Nullable Path map;
+
+    @Option(
+            names = "--debug-file",
+            paramLabel = "FILE",
+            description = "Save the host's symbols and debug data for gdb. Do not ship it.")
+    private @Nullable Path debugFile;
+
+    @Option(
+            names = "--ptx",
+            paramLabel = "keep|drop",
+            description = "Keep PTX for future GPUs (the default), or remove it.")
+    private Ptx ptx = Ptx.KEEP;
+
+    @Option(
+            names = "--arch",
+            paramLabel = "LIST",
+            split = "[,; ]+",
+            splitSynopsisLabel = ",",
+            description = "Carry SASS for these GPUs only, such as sm_80,sm_90.")
+    private List<String> archs = new ArrayList<>();
+
+    @Option(
+            names = "--ptxas",
+            paramLabel = "FILE",
+            description = "The ptxas that compiles missing SASS. Default: the one on PATH.")
+    private @Nullable Path ptxas;
+
+    @Option(names = "--compress", paramLabel = "fast|best", description = "Best can take minutes. Default: fast.")
+    private Compress compress = Compress.FAST;
+
+    @Option(names = "--no-seal", description = "Only rename and strip.")
+    private boolean noSeal;
+
+    @Option(names = "--format", paramLabel = "text|json", description = "The form of the report.")
+    private Format format = Format.TEXT;
+
+    @Mixin
+    final Config config = new Config();
+
+    private final Terminal terminal;
+
+    ProtectCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() {
+        if (output == null) {
+            throw new BadInputException("name the file to write with -o OUT");
+        }
+        ProtectOptions options = new ProtectOptions(
+                keep,
+                usedBy,
+                ptx == Ptx.DROP,
+                archs.stream()
+                        .map(arch -> BadInputException.naming("--arch", () -> Arch.parse(arch)))
+                        .toList(),
+                compress == Compress.BEST,
+                !noSeal,
+                Optional.ofNullable(map),
+                Optional.ofNullable(debugFile),
+                Optional.ofNullable(ptxas)
+                        .or(() -> archs.isEmpty() ? Optional.empty() : Ptxas.find(terminal.environment())));
+        SecretStore secrets = terminal.secrets();
+        Optional<VendorSecret> known = secrets.find();
+        VendorSecret secret = known.orElseGet(secrets::findOrCreate);
+        ProtectReport report;
+        try (ProgressBar bar = new ProgressBar(terminal, "Protecting")) {
+            report = Protector.protect(input, output, options, secret, bar);
+        }
+        if (secrets.isThrowaway()) {
+            terminal.note(
+                    "the vendor secret in " + secrets.file() + " will be lost with this CI machine, and verify and"
+                            + " retrace need it; set KERNELVEIL_KEY to what 'kernelveil key export' prints");
+        } else if (known.isEmpty()) {
+            terminal.note("made your vendor secret in " + secrets.file() + "; back it up with 'kernelveil key export'");
+        }
+        report.idleGlobs().forEach(glob -> terminal.note("--keep '" + glob + "' matches no name in " + input));
+        if (format == Format.JSON) {
+            ProtectJson.print(report, output, terminal.out());
+        } else {
+            new ProtectText(report, terminal.out(), terminal.outIsScreen()).print(input, output, options);
+        }
+        return Main.DONE;
+    }
+}

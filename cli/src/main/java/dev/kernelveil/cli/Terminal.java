@@ -1,0 +1,128 @@
+package dev.kernelveil.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.kernelveil.keys.SecretStore;
+import java.io.BufferedOutputStream;
+import java.io.Console;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** A command's view of its process. Results go to {@link #out}, everything else to {@link #err}. */
+public final class Terminal {
+    private final InputStream in;
+    private final OutputStream bytesOut;
+    private final PrintWriter out;
+    private final PrintWriter err;
+    private final Map<String, String> environment;
+    private final boolean ownsProcess;
+
+    public Terminal(InputStream in, OutputStream out, OutputStream err, Map<String, String> environment) {
+        this(in, out, err, environment, false);
+    }
+
+    private Terminal(
+            InputStream in, OutputStream out, OutputStream err, Map<String, String> environment, boolean ownsProcess) {
+        this.in = in;
+        this.bytesOut = new BufferedOutputStream(out, 1 << 16);
+        this.out = new PrintWriter(bytesOut, false, UTF_8);
+        this.err = new PrintWriter(err, true, UTF_8);
+        this.environment = environment;
+        this.ownsProcess = ownsProcess;
+    }
+
+    static Terminal ofProcess() {
+        return new Terminal(System.in, new FileOutputStream(FileDescriptor.out), System.err, System.getenv(), true);
+    }
+
+    InputStream in() {
+        return in;
+    }
+
+    PrintWriter out() {
+        return out;
+    }
+
+    /** Standard output, for a command that passes bytes through. */
+    OutputStream bytesOut() {
+        return bytesOut;
+    }
+
+    PrintWriter err() {
+        return err;
+    }
+
+    Map<String, String> environment() {
+        return environment;
+    }
+
+    SecretStore secrets() {
+        return new SecretStore(environment);
+    }
+
+    boolean outIsScreen() {
+        return isScreen(1);
+    }
+
+    boolean errIsScreen() {
+        return isScreen(2);
+    }
+
+    /** Java's Console speaks only of standard input and output together. */
+    private boolean isScreen(int descriptor) {
+        try {
+            String device = ownsProcess
+                    ? Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                            .toString()
+                    : "";
+            return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+        } catch (IOException _) {
+            return Optional.ofNullable(System.console())
+                    .filter(Console::isTerminal)
+                    .isPresent();
+        }
+    }
+
+    void note(String message) {
+        err.println("kernelveil: " + printable(message));
+    }
+
+    int fail(String message, int status) {
+        note(message);
+        return status;
+    }
+
+    void flush() {
+        out.flush();
+        err.flush();
+    }
+
+    /** Text from a binary, which is held as one char for each byte, as its author wrote it. */
+    static String decoded(String bytes) {
+        return new String(bytes.getBytes(ISO_8859_1), UTF_8);
+    }
+
+    /** Spells out control characters, so that text from a file cannot steer the terminal or break a line. */
+    static String printable(String text) {
+        StringBuilder safe = new StringBuilder(text.length());
+        for (int i = 0; i < text.length(); i++) {
+            char character = text.charAt(i);
+            if (Character.isISOControl(character)
+                    || (character > '~' && Character.getType(character) == Character.FORMAT)) {
+                safe.append("\\u%04x".formatted((int) character));
+            } else {
+                safe.append(character);
+            }
+        }
+        return safe.toString();
+    }
+}

@@ -1,0 +1,40 @@
+package dev.kernelveil.cli;
+
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.fatbin.Codec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Runs every command once, so that the JVM can record what to load ahead of time. Takes a library and a scratch folder. */
+final class Training {
+    private Training() {}
+
+    static void main(String[] arguments) throws IOException {
+        String library = arguments[0];
+        Path scratch = Path.of(arguments[1]);
+        String result = scratch.resolve("result").toString();
+        String config = Files.writeString(scratch.resolve("config"), "keep = ['none']\n")
+                .toString();
+        List<List<String>> commands = List.of(
+                List.of("protect", library, "-o", result, "--config", config, "--format", "json"),
+                List.of("protect", library, "-o", result),
+                List.of("verify", library, result),
+                List.of("retrace", library));
+        for (List<String> command : commands) {
+            Terminal terminal = new Terminal(
+                    InputStream.nullInputStream(),
+                    OutputStream.nullOutputStream(),
+                    System.err,
+                    Map.of("KERNELVEIL_HOME", scratch.toString()));
+            if (Main.run(terminal, command.toArray(String[]::new)) > Main.NO) {
+                throw new IllegalStateException(command + " failed");
+            }
+        }
+        Codec.LZ4.decompress(Codec.LZ4.compress(Bytes.zeros(64), Codec.Effort.FAST), 64);
+    }
+}

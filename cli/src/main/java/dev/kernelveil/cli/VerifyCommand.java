@@ -1,0 +1,74 @@
+package dev.kernelveil.cli;
+
+import static dev.kernelveil.cli.ProtectText.count;
+
+import dev.kernelveil.protect.Verifier;
+import dev.kernelveil.protect.VerifyReport;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Proves that a protected file holds the original's code, and that the names are gone.",
+        footer = {"", "Example:", "  kernelveil verify libsdk.so dist/libsdk.so"})
+final class VerifyCommand implements Callable<Integer> {
+    private static final int MOST_PROBLEMS = 20;
+
+    @Parameters(index = "0", paramLabel = "ORIGINAL")
+    private Path original = Path.of("");
+
+    @Parameters(index = "1", paramLabel = "PROTECTED")
+    private Path result = Path.of("");
+
+    @Option(
+            names = "--keep",
+            paramLabel = "GLOB",
+            description = "For a bare .fatbin, .cubin or .ptx file: the globs that it was protected with.")
+    private List<String> keep = new ArrayList<>();
+
+    @Mixin
+    final Config config = new Config();
+
+    private final Terminal terminal;
+
+    VerifyCommand(Terminal terminal) {
+        this.terminal = terminal;
+    }
+
+    @Override
+    public Integer call() {
+        VerifyReport report;
+        try (ProgressBar bar = new ProgressBar(terminal, "Verifying")) {
+            report = Verifier.verify(original, result, keep, terminal.secrets().require(), bar);
+        }
+        PrintWriter out = terminal.out();
+        if (!report.passed()) {
+            out.println(
+                    Terminal.printable("MISMATCH: " + result + " is not a faithful, protected copy of " + original));
+            report.problems().stream()
+                    .limit(MOST_PROBLEMS)
+                    .forEach(problem -> out.println("  " + Terminal.printable(problem)));
+            if (report.problems().size() > MOST_PROBLEMS) {
+                out.println("  and " + (report.problems().size() - MOST_PROBLEMS) + " more");
+            }
+            return Main.NO;
+        }
+        out.println(Terminal.printable("Verified " + result + " against " + original));
+        out.println("  " + count(report.images(), "image") + " with the original's code and data"
+                + (report.replacedTexts() == 0 ? "" : ", but for " + count(report.replacedTexts(), "assert text")));
+        if (report.dropped() + report.compiled() > 0) {
+            out.println("  " + report.dropped() + " dropped; " + report.compiled()
+                    + " compiled for --arch, with no original to compare");
+        }
+        out.println("  " + count(report.registrations(), "registered name") + " resolved");
+        out.println("  " + count(report.hiddenNames(), "name") + " gone from the whole file; " + report.visibleNames()
+                + " kept, as reported");
+        return Main.DONE;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.kernelveil.protect;
+
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.PendingFile;
+import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.binary.GpuModule;
+import dev.kernelveil.protect.image.ModuleRewriter;
+import dev.kernelveil.protect.image.Survey;
+import dev.kernelveil.protect.names.Aliases;
+import dev.kernelveil.protect.names.KeepRules;
+import dev.kernelveil.protect.names.NamePolicy;
+import java.util.List;
+import java.util.Optional;
+
+/** Renames and strips a bare .ptx, .cubin or .fatbin file. It has no place for a loader, so it is not sealed. */
+record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, VendorSecret secret, Aliases aliases)
+        implements Job {
+    @Override
+    public ProtectReport run(PendingFile result, Optional<Bytes> debugLink, Progress progress) {
+        List<GpuModule> modules = List.of(module);
+        NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
+        Survey survey = new Survey(modules, options, names);
+        ModuleRewriter rewriter = new ModuleRewriter(modules, options, names, survey);
+        Tally tally = new Tally(modules, progress);
+        ModuleRewriter.Result rewritten = rewriter.rewrite(module);
+        tally.add(rewritten);
+        names.noteMentions(_ -> false);
+        result.output().write(rewritten.changed().orElse(bytes));
+        return tally.report(
+                bytes.size(), result.output().position(), secret.id(), names, rewriter.texts(), Tally.Host.NONE);
+    }
+}

@@ -1,0 +1,92 @@
+package dev.kernelveil.protect;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.MappedFile;
+import dev.kernelveil.formats.PendingFile;
+import dev.kernelveil.formats.elf.DebugFile;
+import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.names.Aliases;
+import dev.kernelveil.protect.names.NameMap;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Protects a file. Its outputs appear whole or not at all, and the input is never written to. */
+public final class Protector {
+    private Protector() {}
+
+    /** Throws {@link BadInputException} if the file cannot be protected, or an output cannot be written. */
+    public static ProtectReport protect(
+            Path input, Path output, ProtectOptions options, VendorSecret secret, Progress progress) {
+        List<Path> paths = new ArrayList<>(List.of(input, output));
+        options.map().ifPresent(paths::add);
+        options.debugFile().ifPresent(paths::add);
+        try (MappedFile file = MappedFile.open(input)) {
+            requireDistinct(paths);
+            Aliases aliases = new Aliases(secret);
+            Job job = BadInputException.naming(input, () -> Job.of(input, file.bytes(), options, secret, aliases));
+            try (PendingFile result = PendingFile.create(output);
+                    PendingFile map = create(options.map());
+                    PendingFile debug = create(options.debugFile())) {
+                ProtectReport report = BadInputException.naming(
+                        input, () -> job.run(result, debugLink(job, debug, options), progress));
+                if (map != null) {
+                    map.output().write(new NameMap(aliases.originals()).encode(secret.id()));
+                    map.commit();
+                }
+                if (debug != null) {
+                    debug.commit();
+                }
+                result.takeModeOf(input);
+                result.commit();
+                return report;
+            }
+        } catch (UncheckedIOException e) {
+            throw BadInputException.cannot("write", output, e);
+        }
+    }
+
+    private static @Nullable PendingFile create(Optional<Path> path) {
+        return path.map(PendingFile::create).orElse(null);
+    }
+
+    private static Optional<Bytes> debugLink(Job job, @Nullable PendingFile debug, ProtectOptions options) {
+        if (debug == null) {
+            return Optional.empty();
+        }
+        if (!(job instanceof LinkedFileJob linked)) {
+            throw new BadInputException("has no host code, so there is nothing for --debug-file to save");
+        }
+        String name = String.valueOf(options.debugFile().orElseThrow().getFileName());
+        return Optional.of(DebugFile.write(linked.elf(), name, debug.output()));
+    }
+
+    private static void requireDistinct(List<Path> paths) {
+        for (int later = 1; later < paths.size(); later++) {
+            for (int earlier = 0; earlier < later; earlier++) {
+                if (isSameFile(paths.get(earlier), paths.get(later))) {
+                    throw new BadInputException(paths.get(later) + ": is the same file as "
+                            + (earlier == 0 ? "the input" : "another output") + "; choose another name");
+                }
+            }
+        }
+    }
+
+    private static boolean isSameFile(Path one, Path other) {
+        try {
+            return (Files.exists(one) && Files.exists(other))
+                    ? Files.isSameFile(one, other)
+                    : one.toAbsolutePath()
+                            .normalize()
+                            .equals(other.toAbsolutePath().normalize());
+        } catch (IOException e) {
+            throw BadInputException.cannot("write", other, e);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.kernelveil.protect;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.MappedFile;
+import dev.kernelveil.formats.Parallel;
+import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.keys.Label;
+import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.binary.BareFile;
+import dev.kernelveil.protect.binary.GpuModule;
+import dev.kernelveil.protect.binary.LinkedBinary;
+import dev.kernelveil.protect.names.Aliases;
+import dev.kernelveil.protect.names.KeepRules;
+import dev.kernelveil.protect.verify.Expectation;
+import dev.kernelveil.protect.verify.Findings;
+import dev.kernelveil.protect.verify.HostComparison;
+import dev.kernelveil.protect.verify.Mismatch;
+import dev.kernelveil.protect.verify.ModuleComparison;
+import dev.kernelveil.protect.verify.ProtectedFile;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Checks a protected file against its original by reading both. It runs none of the passes again. */
+public final class Verifier {
+    private Verifier() {}
+
+    /**
+     * Compares the two files.
+     *
+     * @param keep the globs that a bare file was protected with; a linked file records its own
+     * @throws BadInputException if a file cannot be read, or the secret is not the one that protected it
+     */
+    public static VerifyReport verify(
+            Path original, Path result, List<String> keep, VendorSecret secret, Progress progress) {
+        Findings findings = new Findings();
+        Aliases aliases = new Aliases(secret);
+        try (MappedFile before = MappedFile.open(original);
+                MappedFile after = MappedFile.open(result)) {
+            Optional<GpuModule> bare = BadInputException.naming(original, () -> BareFile.read(before.bytes()));
+            if (bare.isPresent()) {
+                Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));
+                findings.check(() ->
+                        new ModuleComparison(bare.get(), expected, findings).compare(before.bytes(), after.bytes()));
+            } else {
+                LinkedBinary binary =
+                        BadInputException.naming(original, () -> LinkedBinary.readUnprotected(before.bytes()));
+                ElfFile elf = BadInputException.naming(result, () -> LinkedBinary.readElf(after.bytes()));
+                Optional<Label> label = BadInputException.naming(result, () -> Label.of(elf));
+                if (label.isPresent() && !label.get().secretId().equals(secret.id())) {
+                    throw new BadInputException(result + ": was protected with the secret "
+                            + label.get().secretId() + ", but the one in use is " + secret.id());
+                }
+                findings.check(() -> {
+                    Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
+                    verifyLinked(binary, new ProtectedFile(elf, present, secret), aliases, findings, progress);
+                });
+            }
+        }
+        return findings.report();
+    }
+
+    private static void verifyLinked(
+            LinkedBinary binary, ProtectedFile file, Aliases aliases, Findings findings, Progress progress) {
+        HostComparison host = new HostComparison(binary, file);
+        host.compareCodeAndData();
+        Map<String, String> registered = host.registeredNames(aliases, findings);
+        Expectation expected = Expectation.ofLinkedFile(aliases, file.manifest(), registered);
+        long total = binary.modules().stream()
+                .mapToLong(module -> module.addresses().size())
+                .sum();
+        long[] done = {0};
+        Parallel.stream(
+                binary.modules(),
+                module -> module.addresses().size(),
+                module -> {
+                    findings.check(() -> {
+                        Bytes before =
+                                binary.elf().bytes().slice(module.carrier().span());
+                        new ModuleComparison(module, expected, findings).compare(before, file.asLoaded(module));
+                    });
+                    return module.addresses().size();
+                },
+                size -> progress.update(done[0] += size, total));
+        host.searchFor(findings.hiddenNames(), findings);
+    }
+}

@@ -1,0 +1,25 @@
+package dev.kernelveil.protect;
+
+import java.util.List;
+
+/**
+ * What {@link Verifier#verify} found. The file passes if there are no problems.
+ *
+ * @param images the original's images that were found again and compared
+ * @param dropped the original's images that --ptx or --arch removed
+ * @param compiled the images that --arch added, which have no original to be compared with
+ * @param visibleNames the names that protect reported as staying
+ */
+public record VerifyReport(
+        List<String> problems,
+        int images,
+        int dropped,
+        int compiled,
+        int registrations,
+        int hiddenNames,
+        int visibleNames,
+        int replacedTexts) {
+    public boolean passed() {
+        return problems.isEmpty();
+    }
+}

@@ -1,0 +1,103 @@
+package dev.kernelveil.protect.binary;
+
+import dev.kernelveil.formats.ByteSink;
+import dev.kernelveil.formats.elf.Content;
+import dev.kernelveil.formats.elf.ElfEditor;
+import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Registrations.NameUse;
+import dev.kernelveil.formats.host.Registrations.Registration;
+import dev.kernelveil.protect.names.Importers;
+import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.names.Reason;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** The host's side of renaming. Making it tells the policy what the host needs; {@link #apply} then edits the host. */
+public final class HostRename {
+    public static final String NAMES_SECTION = ".kernelveil.names";
+
+    /** {@code nameAddresses} says, for each registered name of the input, where the string now in use stands. */
+    public record Result(Map<String, Long> nameAddresses, Set<String> hiddenExports) {}
+
+    private final LinkedBinary binary;
+    private final NamePolicy names;
+    private final LaunchStubs stubs;
+    private final HostText text;
+    private final Set<Symbol> neededExports = new HashSet<>();
+
+    public HostRename(LinkedBinary binary, NamePolicy names, Importers importers) {
+        this.binary = binary;
+        this.names = names;
+        stubs = new LaunchStubs(binary);
+        text = new HostText(binary);
+        binary.registrations().all().forEach(registration -> names.noteRegistered(registration.name()));
+        for (Symbol symbol : binary.dynamicSymbols()) {
+            if (symbol.isExported() && stubs.isGenerated(symbol)) {
+                Optional<Reason> reason = names.isAskedFor(symbol.name())
+                        ? Optional.of(Reason.ASKED)
+                        : importers.importerOf(symbol.name()).map(Reason::importedBy);
+                reason.ifPresent(why -> {
+                    neededExports.add(symbol);
+                    names.keep(stubs.deviceNameOf(symbol).orElse(symbol.name()), why);
+                });
+            }
+        }
+        binary.registeredNames().usedByOtherCode().forEach(name -> names.keep(name, Reason.USED_BY_HOST));
+        names.keepWhere(name -> importers.namerOf(name).map(Reason::namedBy));
+        names.keepWhere(name -> text.holdsString(name) ? Optional.of(Reason.USED_BY_HOST) : Optional.empty());
+    }
+
+    /** Call it once the images are rewritten, when all their names are known. */
+    public Result apply(ElfEditor editor) {
+        Map<String, Long> addresses = repointRegistrations(editor);
+        Set<String> hidden = new HashSet<>();
+        Set<String> exported = new HashSet<>();
+        for (Symbol symbol : binary.dynamicSymbols()) {
+            (isHidden(symbol) ? hidden : exported).add(symbol.name());
+        }
+        editor.hideExports(this::isHidden);
+        editor.renameSymbols(new SymbolTableNames(binary, names, stubs, exported)::newName);
+        names.noteMentions(name -> text.mentions(name) || exported.contains(name));
+        return new Result(addresses, hidden);
+    }
+
+    /** The stub of a name that the user keeps stays exported. Other kept names say nothing about their stubs. */
+    private boolean isHidden(Symbol symbol) {
+        return symbol.isExported()
+                && stubs.isGenerated(symbol)
+                && !neededExports.contains(symbol)
+                && stubs.deviceNameOf(symbol).filter(names::isKept).isEmpty();
+    }
+
+    private Map<String, Long> repointRegistrations(ElfEditor editor) {
+        List<Registration> registrations = binary.registrations().all();
+        ByteSink strings = new ByteSink();
+        Map<String, Long> addresses = new HashMap<>();
+        for (Registration registration : registrations) {
+            addresses.computeIfAbsent(
+                    registration.name(),
+                    name -> names.isKept(name)
+                            ? registration.uses().getFirst().string()
+                            : (long) strings.addString(names.newName(name)));
+        }
+        if (strings.size() == 0) {
+            return addresses;
+        }
+        long base = editor.append(NAMES_SECTION, 0, 1, new Content.InMemory(strings.bytes()));
+        addresses.replaceAll((name, address) -> names.isKept(name) ? address : base + address);
+        for (Registration registration : registrations) {
+            for (NameUse use : names.isKept(registration.name()) ? List.<NameUse>of() : registration.uses()) {
+                long target = Objects.requireNonNull(addresses.get(registration.name()));
+                editor.patch(
+                        Objects.requireNonNull(use.site()).address(), use.site().pointingAt(target));
+            }
+        }
+        binary.registeredNames().freedBy(name -> !names.isKept(name)).forEach(editor::zero);
+        return addresses;
+    }
+}

@@ -1,0 +1,107 @@
+package dev.kernelveil.protect.binary;
+
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Span;
+import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.host.Registrations;
+import dev.kernelveil.formats.host.Registrations.NameUse;
+import dev.kernelveil.formats.host.Registrations.Registration;
+import dev.kernelveil.formats.x86.References.Reference;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/**
+ * The host's strings that name kernels and variables to the runtime. Linkers merge equal strings and store one as the
+ * tail of another, so a string's bytes may also belong to a message or to a lookup by name.
+ */
+public final class RegisteredNames {
+    /** Fewer printable bytes before a string are taken for the end of a number. */
+    private static final int SHORTEST_TEXT = 4;
+
+    private final ElfFile elf;
+    private final Map<Long, String> strings = new TreeMap<>();
+    private final NavigableSet<Long> usedOtherwise = new TreeSet<>();
+
+    RegisteredNames(ElfFile elf, Registrations registrations, List<Reference> references) {
+        this.elf = elf;
+        Set<Long> sites = new HashSet<>();
+        for (Registration registration : registrations.all()) {
+            for (NameUse use : registration.uses()) {
+                strings.put(use.string(), registration.name());
+                if (use.site() == null) {
+                    usedOtherwise.add(use.string());
+                } else {
+                    sites.add(use.site().address());
+                }
+            }
+        }
+        for (Reference reference : references) {
+            if (!sites.contains(reference.from()) && (reference.certain() || strings.containsKey(reference.target()))) {
+                usedOtherwise.add(reference.target());
+            }
+        }
+    }
+
+    /** Each string, with the text that it is the tail of. */
+    static List<Span> strings(ElfFile elf, Registrations registrations) {
+        List<Span> spans = new ArrayList<>();
+        for (Registration registration : registrations.all()) {
+            for (NameUse use : registration.uses()) {
+                spans.add(new Span(
+                        startOfText(elf, use.string()),
+                        use.string() + registration.name().length()));
+            }
+        }
+        return spans;
+    }
+
+    private static long startOfText(ElfFile elf, long address) {
+        Bytes bytes = elf.bytes();
+        long offset = elf.offsetOf(address);
+        long start = offset;
+        while (start > 0 && (bytes.u8(start - 1) >= ' ' || Character.isWhitespace(bytes.u8(start - 1)))) {
+            start--;
+        }
+        return address - (offset - start);
+    }
+
+    /** The names whose string other code uses too. */
+    Set<String> usedByOtherCode() {
+        Set<String> names = new HashSet<>();
+        strings.forEach((address, name) -> {
+            if (usedOtherwise.contains(address)) {
+                names.add(name);
+            }
+        });
+        return names;
+    }
+
+    /** The addresses that nothing needs any more once the names that {@code renamed} accepts are registered anew. */
+    public List<Span> freedBy(Predicate<String> renamed) {
+        NavigableSet<Long> needed = new TreeSet<>(usedOtherwise);
+        strings.forEach((address, name) -> {
+            if (!renamed.test(name)) {
+                needed.add(address);
+            }
+        });
+        List<Span> freed = new ArrayList<>();
+        strings.forEach((address, name) -> {
+            long start = startOfText(elf, address);
+            Long firstNeeded = needed.ceiling(start);
+            // A longer text that nothing is known to use may be used in a way that was not seen.
+            boolean unexplained = address - start >= SHORTEST_TEXT && !strings.containsKey(start);
+            long end = Math.min(address + name.length(), firstNeeded == null ? Long.MAX_VALUE : firstNeeded);
+            if (end > address && !unexplained) {
+                freed.add(new Span(address, end));
+            }
+        });
+        return Span.joined(freed, 0);
+    }
+}

@@ -1,0 +1,50 @@
+package dev.kernelveil.protect.names;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.keys.KeyedHash;
+import dev.kernelveil.keys.VendorSecret;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The meaningless name that stands for each real one. It depends only on the secret and the name, so it is the same
+ * in every library and release of one vendor, and can be worked out again from the original alone.
+ */
+public final class Aliases {
+    static final String PREFIX = "kv";
+    static final String DIGITS = "abcdefghijklmnopqrstuvwxyz234567";
+    static final int LENGTH = 14;
+
+    private final KeyedHash hash;
+    private final Map<String, String> given = new ConcurrentHashMap<>();
+    private final Map<String, String> originals = new ConcurrentHashMap<>();
+
+    public Aliases(VendorSecret secret) {
+        hash = new KeyedHash(secret.derive("names", ""));
+    }
+
+    public String of(String name) {
+        return given.computeIfAbsent(name, this::derive);
+    }
+
+    private String derive(String name) {
+        StringBuilder alias = new StringBuilder(PREFIX);
+        for (long bits = Bytes.of(hash.of(name.getBytes(ISO_8859_1))).u64(0); alias.length() < LENGTH; bits >>>= 5) {
+            alias.append(DIGITS.charAt((int) (bits & 31)));
+        }
+        String other = originals.put(alias.toString(), name);
+        if (other != null) {
+            throw new BadInputException(name + " and " + other + " have the same alias; keep one of them with --keep");
+        }
+        return alias.toString();
+    }
+
+    /** What each alias that was given out stands for. */
+    public Map<String, String> originals() {
+        return new HashMap<>(originals);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.kernelveil.protect.names;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.LongMap;
+import dev.kernelveil.formats.MappedFile;
+import dev.kernelveil.formats.Span;
+import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.elf.Section;
+import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Identifiers;
+import dev.kernelveil.formats.scan.Carrier;
+import dev.kernelveil.formats.scan.Carriers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The other files that use the input's names. Of those beside the input, only imports count. Of those that the user
+ * lists, any mention counts too, which covers lookups by name from code and scripts.
+ */
+public final class Importers {
+    private final Path input;
+    private final List<Path> listed = new ArrayList<>();
+    private final LongMap mentions = new LongMap();
+    private @Nullable Map<String, String> imports;
+
+    public Importers(Path input, List<Path> usedBy) {
+        this.input = input;
+        for (Path path : usedBy) {
+            listed.addAll(filesIn(path, Integer.MAX_VALUE));
+        }
+        for (int i = listed.size() - 1; i >= 0; i--) {
+            int number = i;
+            try (MappedFile file = MappedFile.open(listed.get(i))) {
+                for (Span span : BadInputException.naming(listed.get(i), () -> ownText(file.bytes()))) {
+                    Identifiers.scan(file.bytes(), span, (_, _, hash) -> mentions.put(hash, number));
+                }
+            }
+        }
+    }
+
+    /** A linked file's symbol tables, debug data and GPU code look nothing up. */
+    private static List<Span> ownText(Bytes bytes) {
+        if (!bytes.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN)) {
+            return List.of(Span.of(0, bytes.size()));
+        }
+        List<Span> images = Carriers.in(bytes).stream().map(Carrier::span).toList();
+        return ElfFile.read(bytes).sections().stream()
+                .filter(section -> section.type() == Section.PROGBITS && section.is(Section.LOADED))
+                .flatMap(section -> section.offsets().without(images).stream())
+                .toList();
+    }
+
+    private List<Path> filesIn(Path place, int depth) {
+        try (Stream<Path> paths = Files.walk(place, depth, FileVisitOption.FOLLOW_LINKS)) {
+            List<Path> files = new ArrayList<>();
+            for (Path path : paths.filter(Files::isRegularFile).sorted().toList()) {
+                if (!Files.isSameFile(path, input)) {
+                    files.add(path);
+                }
+            }
+            return files;
+        } catch (IOException e) {
+            throw BadInputException.cannot("read", place, e);
+        } catch (UncheckedIOException e) {
+            throw BadInputException.cannot("read", place, e);
+        }
+    }
+
+    public Optional<String> namerOf(String name) {
+        long number = listed.isEmpty() ? LongMap.ABSENT : mentions.get(Identifiers.hash(name));
+        return number == LongMap.ABSENT ? Optional.empty() : Optional.of(nameOf(listed.get((int) number)));
+    }
+
+    /** The folder is read on the first call, which a file that exports no stubs never makes. */
+    public Optional<String> importerOf(String symbol) {
+        if (imports == null) {
+            imports = new HashMap<>();
+            for (Path path : listed) {
+                readImports(path, true, imports);
+            }
+            for (Path path : filesIn(input.toAbsolutePath().resolveSibling(""), 1)) {
+                try {
+                    readImports(path, false, imports);
+                } catch (BadInputException _) {
+                    // What cannot be read as ELF cannot be loaded with the input either.
+                }
+            }
+        }
+        return Optional.ofNullable(imports.get(symbol)).or(() -> namerOf(symbol));
+    }
+
+    /** An object file beside the input was most likely linked into it, so it counts only if it is listed. */
+    private static void readImports(Path path, boolean objectsToo, Map<String, String> imports) {
+        try (MappedFile file = MappedFile.open(path)) {
+            if (file.bytes().holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN)) {
+                ElfFile elf = ElfFile.read(file.bytes());
+                boolean object = objectsToo && elf.type() == ElfFile.RELOCATABLE;
+                for (Symbol symbol : elf.symbolsOfType(object ? Section.SYMTAB : Section.DYNSYM)) {
+                    if (!symbol.isDefined()) {
+                        imports.putIfAbsent(symbol.name(), nameOf(path));
+                    }
+                }
+            }
+        }
+    }
+
+    private static String nameOf(Path path) {
+        return String.valueOf(path.getFileName());
+    }
+}

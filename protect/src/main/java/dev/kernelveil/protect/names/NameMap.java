@@ -1,0 +1,109 @@
+package dev.kernelveil.protect.names;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.demangle.Demangler;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** What each alias stands for. Whoever has it can undo the renaming, so it must not be shipped. */
+public final class NameMap {
+    private static final String MARKER = "kernelveil-map ";
+    private static final String VERSION = "1";
+    private static final String BYTE_ORDER_MARK = "\357\273\277";
+
+    private final Map<String, String> originals;
+    private final Map<String, String> demangled = new HashMap<>();
+    private final SortedSet<String> unknown = new TreeSet<>();
+
+    public NameMap(Map<String, String> originals) {
+        this.originals = originals;
+    }
+
+    /** What looked like aliases in the lines retraced so far, but is not in this map. */
+    public SortedSet<String> unknown() {
+        return unknown;
+    }
+
+    public static boolean isMap(Bytes bytes) {
+        return bytes.holdsAt(0, Bytes.of(MARKER)) || bytes.holdsAt(0, Bytes.of(BYTE_ORDER_MARK + MARKER));
+    }
+
+    public static NameMap parse(Bytes bytes) {
+        List<String> lines = new String(bytes.array(), ISO_8859_1).lines().toList();
+        if (!lines.getFirst().strip().endsWith(MARKER + VERSION)) {
+            throw new BadInputException("was written by a newer kernelveil, in a format that this one cannot read");
+        }
+        Map<String, String> originals = new HashMap<>();
+        for (int i = 1; i < lines.size(); i++) {
+            String line = lines.get(i).strip();
+            if (line.isEmpty() || line.startsWith("#")) {
+                continue;
+            }
+            if (!isAliasAt(line, 0) || line.length() == Aliases.LENGTH) {
+                throw new BadInputException("line " + (i + 1) + ": expected an alias, a tab and a name");
+            }
+            originals.put(
+                    line.substring(0, Aliases.LENGTH),
+                    line.substring(Aliases.LENGTH).strip());
+        }
+        return new NameMap(originals);
+    }
+
+    public Bytes encode(String secretId) {
+        StringBuilder text =
+                new StringBuilder(MARKER + VERSION + "\n# Secret " + secretId + ". Do not ship this file.\n");
+        new TreeMap<>(originals).forEach((alias, name) -> text.append(alias + "\t" + name + "\n"));
+        return Bytes.of(text.toString());
+    }
+
+    private static boolean isAliasAt(String text, int start) {
+        return text.startsWith(Aliases.PREFIX, start)
+                && start + Aliases.LENGTH <= text.length()
+                && text.substring(start, start + Aliases.LENGTH).chars().allMatch(c -> Aliases.DIGITS.indexOf(c) >= 0);
+    }
+
+    private static boolean isWordAt(String text, int index) {
+        return index >= 0
+                && index < text.length()
+                && (Character.isLetterOrDigit(text.charAt(index)) || text.charAt(index) == '_');
+    }
+
+    /** Puts the real names back into one line, and leaves all else as it is. */
+    public String retrace(String line, boolean demangle) {
+        StringBuilder result = new StringBuilder();
+        int done = 0;
+        for (int at = line.indexOf(Aliases.PREFIX);
+                at >= 0;
+                at = line.indexOf(Aliases.PREFIX, Math.max(at + 1, done))) {
+            int end = at + Aliases.LENGTH;
+            String original = end <= line.length() ? originals.get(line.substring(at, end)) : null;
+            if (original != null) {
+                String name = demangle ? demangled.computeIfAbsent(original, Demangler::demangle) : original;
+                boolean quote = name.contains(",") && isBareCsvCell(line, at, end);
+                result.append(line, done, at).append(quote ? '"' + name.replace("\"", "\"\"") + '"' : name);
+                done = end;
+            } else if (isAliasAt(line, at) && !isWordAt(line, at - 1) && !isWordAt(line, end)) {
+                unknown.add(line.substring(at, end));
+            }
+        }
+        return result.append(line, done, line.length()).toString();
+    }
+
+    /** Profilers quote a cell only if it needs it, which an alias does not and a signature does. */
+    private static boolean isBareCsvCell(String line, int start, int end) {
+        boolean first = start == 0;
+        boolean last = line.substring(end).isBlank();
+        boolean inQuotes = line.chars().limit(start).filter(c -> c == '"').count() % 2 == 1;
+        return (first || line.charAt(start - 1) == ',')
+                && (last || line.charAt(end) == ',')
+                && !(first && last)
+                && !inQuotes;
+    }
+}

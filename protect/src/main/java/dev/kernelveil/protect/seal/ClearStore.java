@@ -1,0 +1,42 @@
+package dev.kernelveil.protect.seal;
+
+import dev.kernelveil.formats.Output;
+import dev.kernelveil.formats.elf.Content;
+import dev.kernelveil.formats.elf.ElfEditor;
+import dev.kernelveil.formats.host.Wrapper;
+import dev.kernelveil.protect.image.ModuleRewriter;
+import java.util.HashMap;
+import java.util.Map;
+
+/** For --no-seal: the modules stay readable, in a section that NVIDIA's tools know. */
+public final class ClearStore implements ImageStore {
+    private final ElfEditor editor;
+    private final Output spool;
+    private final Map<Wrapper, Long> offsets = new HashMap<>();
+
+    public ClearStore(ElfEditor editor, Output spool) {
+        this.editor = editor;
+        this.spool = spool;
+    }
+
+    @Override
+    public Runnable prepare(ModuleRewriter.Result result) {
+        return () -> result.changed().ifPresent(bytes -> {
+            if (result.module().canMove()) {
+                result.module().wrappers().forEach(wrapper -> offsets.put(wrapper, spool.position()));
+                spool.write(bytes);
+            } else {
+                editor.patch(result.module().address(), bytes);
+            }
+        });
+    }
+
+    @Override
+    public long finish(Map<String, Long> nameAddresses) {
+        if (!offsets.isEmpty()) {
+            long base = editor.append(".nv_fatbin", 0, Long.BYTES, new Content.Spooled(spool));
+            offsets.forEach((wrapper, offset) -> editor.redirect(wrapper.slot(), base + offset));
+        }
+        return 0;
+    }
+}

@@ -1,0 +1,79 @@
+package dev.kernelveil.protect.seal;
+
+import dev.kernelveil.formats.ByteSink;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Field;
+import dev.kernelveil.formats.fatbin.Arch;
+import dev.kernelveil.formats.host.Identifiers;
+import dev.kernelveil.keys.SealKey;
+import dev.kernelveil.protect.ProtectOptions;
+import dev.kernelveil.protect.image.Selection;
+import dev.kernelveil.protect.names.NamePolicy;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.zip.CRC32;
+
+/**
+ * What the vendor asked for and was told, kept in the file for {@code verify}. Only the vendor's secret opens it.
+ *
+ * @param loaderChecksum lets a later release, whose own loader differs, still tell that this one is intact
+ * @param visibleNames the hashes of the names that were reported as staying
+ */
+public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long> visibleNames) {
+    public static final String SECTION = ".kernelveil.manifest";
+
+    private static final Field HASH = new Field(0, Long.BYTES);
+    private static final String DROP = "drop";
+
+    public static Manifest of(ProtectOptions options, NamePolicy names) {
+        SortedSet<Long> hashes = new TreeSet<>();
+        names.visibleNames().forEach(name -> hashes.add(Identifiers.hash(name)));
+        return new Manifest(
+                new Selection(options.dropPtx(), options.archs()),
+                checksum(Loader.codeIn(Loader.machineCode())),
+                hashes);
+    }
+
+    private static long checksum(Bytes code) {
+        CRC32 checksum = new CRC32();
+        checksum.update(code.array());
+        return checksum.getValue();
+    }
+
+    public boolean isLoader(Bytes code) {
+        return checksum(code) == loaderChecksum;
+    }
+
+    public boolean reports(String name) {
+        return visibleNames.contains(Identifiers.hash(name));
+    }
+
+    public Bytes seal(SealKey key, Bytes label) {
+        StringBuilder words = new StringBuilder(selection.dropPtx() ? DROP : "keep");
+        selection.archs().forEach(arch -> words.append(' ').append(arch));
+        ByteSink clear = new ByteSink();
+        clear.addString(words.toString());
+        clear.grow(HASH.size()).set(HASH, loaderChecksum);
+        visibleNames.forEach(hash -> clear.grow(HASH.size()).set(HASH, hash));
+        SealKey.Sealed sealed = key.seal(clear.bytes(), label);
+        return new ByteSink().add(sealed.seal()).add(sealed.text()).bytes();
+    }
+
+    public static Optional<Manifest> open(Bytes section, SealKey key, Bytes label) {
+        SealKey.Sealed sealed =
+                new SealKey.Sealed(section.from(SealKey.SEAL_BYTES), section.slice(0, SealKey.SEAL_BYTES));
+        return key.open(sealed, label).map(clear -> {
+            List<String> words = List.of(clear.string(0).split(" ", -1));
+            SortedSet<Long> hashes = new TreeSet<>();
+            long checksumAt = clear.endOfString(0) + 1;
+            for (long at = checksumAt + HASH.size(); at < clear.size(); at += HASH.size()) {
+                hashes.add(clear.get(at, HASH));
+            }
+            List<Arch> archs = words.stream().skip(1).map(Arch::parse).toList();
+            return new Manifest(
+                    new Selection(words.getFirst().equals(DROP), archs), clear.get(checksumAt, HASH), hashes);
+        });
+    }
+}

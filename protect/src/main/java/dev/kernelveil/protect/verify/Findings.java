@@ -1,0 +1,56 @@
+package dev.kernelveil.protect.verify;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.protect.VerifyReport;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What the comparisons have found so far. Any thread may add to it. */
+public final class Findings {
+    private final Set<String> problems = new ConcurrentSkipListSet<>();
+
+    final Set<String> hidden = ConcurrentHashMap.newKeySet();
+    final Set<String> visible = ConcurrentHashMap.newKeySet();
+    final Set<String> replacedTexts = ConcurrentHashMap.newKeySet();
+
+    /** The new name of each name by which separately compiled modules find each other. */
+    final Map<String, String> linkedNames = new ConcurrentHashMap<>();
+
+    final AtomicInteger images = new AtomicInteger();
+    final AtomicInteger dropped = new AtomicInteger();
+    final AtomicInteger compiled = new AtomicInteger();
+    final AtomicInteger registrations = new AtomicInteger();
+
+    /** Notes why a comparison failed, so that the others still run. An image that does not parse is a failure. */
+    public void check(Runnable comparison) {
+        try {
+            comparison.run();
+        } catch (Mismatch | BadInputException e) {
+            problem(String.valueOf(e.getMessage()));
+        }
+    }
+
+    void problem(String message) {
+        problems.add(message);
+    }
+
+    public Set<String> hiddenNames() {
+        return hidden;
+    }
+
+    public VerifyReport report() {
+        return new VerifyReport(
+                List.copyOf(problems),
+                images.get(),
+                dropped.get(),
+                compiled.get(),
+                registrations.get(),
+                hidden.size(),
+                visible.size(),
+                replacedTexts.size());
+    }
+}
