@@ -10,6 +10,8 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * A little-endian view of a mapped file or an array. Reading past its end is bad input, not a bug.
@@ -176,6 +178,17 @@ public final class Bytes {
 
     public String string(long offset) {
         return text(offset, endOfString(offset) - offset);
+    }
+
+    /** All that stands between NULs, without the empty strings. */
+    public List<String> strings() {
+        List<String> strings = new ArrayList<>();
+        for (long at = 0; at < size(); at = endOfString(at) + 1) {
+            if (u8(at) != 0) {
+                strings.add(string(at));
+            }
+        }
+        return strings;
     }
 
     /** The first offset from {@code from} on at which {@code wanted} stands, or -1. */

@@ -15,7 +15,7 @@ final class Literals {
         }
     }
 
-    private static Operand parse(String text) {
+    static Operand parse(String text) {
         char prefix = text.length() > 2 && text.charAt(0) == '0' ? Character.toLowerCase(text.charAt(1)) : '0';
         if (prefix == 'f' && text.length() == 10) {
             return new Operand.Float32(HexFormat.fromHexDigits(text, 2, 10));

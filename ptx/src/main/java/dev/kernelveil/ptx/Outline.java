@@ -28,6 +28,7 @@ final class Outline {
 
     final List<Initialised> initialised = new ArrayList<>();
     final List<Definition> definitions = new ArrayList<>();
+    final List<Directive> locations = new ArrayList<>();
     /** Sections and DWARF lines, which can name the labels and parameters of any function. */
     final List<Span> debugData = new ArrayList<>();
     /** Other sections and directives that may use names. */
@@ -75,7 +76,8 @@ final class Outline {
                 }
                 otherData.add(spanFrom(first));
             }
-            case HEADER, LOCATION -> Directives.skip(lexer, form);
+            case LOCATION -> locations.add(Directives.read(lexer, form));
+            case HEADER -> Directives.skip(lexer, form);
         }
     }
 

@@ -156,6 +156,19 @@ public record ElfFile(Bytes bytes, List<Section> sections, List<Segment> segment
         return symbols;
     }
 
+    /** The places that a REL or RELA section fills in with the address of this symbol. */
+    public List<Long> relocationsTo(Symbol symbol, Section table) {
+        List<Long> places = new ArrayList<>();
+        Bytes entries = content(table);
+        int step = table.type() == Section.RELA ? Relocation.BYTES : Relocation.ADDEND.offset();
+        for (long at = 0; entries.has(at, step); at += step) {
+            if (entries.get(at, Relocation.SYMBOL) == symbol.index()) {
+                places.add(entries.get(at, Relocation.ADDRESS));
+            }
+        }
+        return places;
+    }
+
     /** The symbols of the table of this type, or none. */
     public List<Symbol> symbolsOfType(long tableType) {
         return sectionOfType(tableType).map(this::symbols).orElse(List.of());

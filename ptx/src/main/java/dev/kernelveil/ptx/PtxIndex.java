@@ -1,0 +1,147 @@
+package dev.kernelveil.ptx;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Looks things up in PTX text, and builds the IR only of the functions that are asked for. For one thread. */
+public final class PtxIndex {
+    private final byte[] text;
+    private final Outline outline;
+    private final List<Body> bodies = new ArrayList<>();
+    private @Nullable String searchable;
+
+    /** The definition of a kernel or device function. */
+    public final class Body {
+        private final Outline.Definition definition;
+
+        private Body(Outline.Definition definition) {
+            this.definition = definition;
+        }
+
+        public String name() {
+            return definition.header().name();
+        }
+
+        public boolean isKernel() {
+            return definition.header().kernel();
+        }
+
+        private int start() {
+            return definition.span().first().start();
+        }
+
+        public Bytes text() {
+            return Bytes.of(text).slice(start(), definition.span().end() - start());
+        }
+
+        public PtxFunction parse() {
+            Lexer lexer = new Lexer(text);
+            lexer.reset(definition.span().first());
+            return new Parser(lexer).function();
+        }
+
+        /** Found without parsing, at about the speed of reading the text. */
+        public List<Immediate> immediates() {
+            return Immediate.allIn(text, start(), definition.span().end());
+        }
+    }
+
+    /** @throws BadInputException with the line and column, if the text is not PTX */
+    public PtxIndex(byte[] text) {
+        this.text = text;
+        outline = new Outline(text);
+        for (Outline.Definition definition : outline.definitions) {
+            bodies.add(new Body(definition));
+        }
+    }
+
+    public List<PtxSymbol> symbols() {
+        return List.copyOf(outline.symbols.values());
+    }
+
+    public List<Body> bodies() {
+        return bodies;
+    }
+
+    public Optional<Body> body(String name) {
+        return bodies.stream().filter(body -> body.name().equals(name)).findFirst();
+    }
+
+    /** The other functions in whose text this name stands. */
+    public List<Body> usersOf(String name) {
+        if (searchable == null) {
+            searchable = new String(text, ISO_8859_1);
+        }
+        List<Body> users = new ArrayList<>();
+        for (Body body : bodies) {
+            int end = body.definition.span().end();
+            int at = searchable.indexOf(name, body.start(), end);
+            while (at > 0 && (Lexer.isWordByte(text[at - 1]) || isWordByteAt(at + name.length()))) {
+                at = searchable.indexOf(name, at + 1, end);
+            }
+            if (at > 0 && !body.name().equals(name)) {
+                users.add(body);
+            }
+        }
+        return users;
+    }
+
+    private boolean isWordByteAt(int at) {
+        return at < text.length && Lexer.isWordByte(text[at]);
+    }
+
+    /** The paths that line information refers to. */
+    public List<String> sourceFiles() {
+        List<String> files = new ArrayList<>();
+        for (Directive location : outline.locations) {
+            List<String> parts = new ArrayList<>();
+            for (String token : location.tokens()) {
+                if (token.startsWith("\"")) {
+                    parts.add(token.substring(1, token.length() - 1));
+                }
+            }
+            if (!parts.isEmpty()) {
+                files.add(String.join("/", parts));
+            }
+        }
+        return files;
+    }
+
+    public boolean hasDebugSections() {
+        return !outline.debugData.isEmpty();
+    }
+
+    /** The variables that have an initialiser. */
+    public List<Data> data() {
+        return outline.initialised.stream().map(Data::new).toList();
+    }
+
+    public final class Data {
+        private final Outline.Initialised variable;
+
+        private Data(Outline.Initialised variable) {
+            this.variable = variable;
+        }
+
+        public String name() {
+            return variable.variable().name();
+        }
+
+        public long size() {
+            return variable.size();
+        }
+
+        /** Addresses, which only the loader knows, read as zeros. */
+        public Bytes bytes() {
+            Lexer lexer = new Lexer(text);
+            lexer.reset(variable.initialiser().first());
+            return InitialBytes.of(variable.variable(), new OperandParser(lexer).initialiser(), size());
+        }
+    }
+}
