@@ -46,9 +46,9 @@ zig_command() {
     prefix=$(conda_prefix zig zig=0.15.2) && echo "$prefix/bin/zig"
 }
 
-# cuda_prefix 12|13: a toolkit with nvcc, its host compiler, and the shared and static runtime.
+# cuda_prefix VERSION: a toolkit with nvcc, its host compiler, and the shared and static runtime.
 cuda_prefix() {
-    conda_prefix "cuda$1" "cuda-version=$1.0" cuda-nvcc cuda-cudart-dev cuda-cudart-static cuda-driver-dev
+    conda_prefix "cuda${1%.*}" "cuda-version=$1" cuda-nvcc cuda-cudart-dev cuda-cudart-static cuda-driver-dev
 }
 
 # NVIDIA's own readers, which tests and benchmarks compare with.

@@ -32,6 +32,7 @@ $(eval $(call sample,static-fixed-stripped,basic.cu,$(BOTH) -O2 $(FIXED) -Xlinke
 $(eval $(call sample,shared-pie-debug,basic.cu,$(BOTH) $(SHARED) -g -G))
 $(eval $(call sample,shared-fixed,basic.cu,$(BOTH) $(SHARED) $(FIXED) -lineinfo))
 $(eval $(call sample,ptx-only,basic.cu,$(PTX_ONLY) $(SHARED) -O2 -lineinfo))
+$(eval $(call sample,ptx-only-debug,basic.cu,$(PTX_ONLY) $(SHARED) -G))
 $(eval $(call sample,libstatic-stripped.so,basic.cu,$(SASS_ONLY) $(LIBRARY) -O2 -Xlinker -s))
 $(eval $(call sample,libshared.so,basic.cu,$(BOTH) -gencode arch=compute_100$(COMMA)code=sm_100 \
 	-gencode arch=compute_80$(COMMA)code=sm_80 $(LIBRARY) $(SHARED) -O2 -g -lineinfo -Xlinker --build-id))

@@ -90,7 +90,7 @@ final class LinkedFileJob implements Job {
         long sealedBytes = store.finish(renamed.nameAddresses());
         editor.write(result.output());
         Tally.Host host =
-                new Tally.Host(renamed.hiddenExports(), HostStrip.sourcePaths(elf()), hadDebugData, sealedBytes);
+                new Tally.Host(renamed.hiddenExports(), HostStrip.sourcePaths(binary), hadDebugData, sealedBytes);
         return tally.report(
                 elf().bytes().size(), result.output().position(), secret.id(), names, rewriter.texts(), host);
     }

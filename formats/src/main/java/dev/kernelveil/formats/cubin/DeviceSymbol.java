@@ -14,6 +14,12 @@ public record DeviceSymbol(String name, Kind kind, boolean defined, boolean link
         OTHER
     }
 
+    /** Whether code outside the image may depend on this name: by a lookup, or by linking to it at run time. */
+    public boolean isPublic() {
+        boolean madeByCompiler = name.startsWith("$") || name.startsWith(".");
+        return !madeByCompiler && (canBeLookedUp() || (defined && linkable));
+    }
+
     /** Whether the host can ask the driver for it by name. */
     public boolean canBeLookedUp() {
         return defined && kind != Kind.FUNCTION && kind != Kind.OTHER;

@@ -29,7 +29,7 @@ final class ElfLayout {
             }
         }
         for (Section section : inPlace) {
-            long address = section.address() + (room.slid().contains(section) ? room.distance() : 0);
+            long address = section.address() + room.distanceOf(section.index());
             sections.add(section.placed(address, offsetOf(address), section.size()));
         }
         for (int i = 0; i < appended.size(); i++) {
@@ -103,9 +103,9 @@ final class ElfLayout {
 
     /** Where an address of the original has moved to. Only notes and the dynamic linker's tables move. */
     long moved(long address) {
-        for (Section section : room.slid()) {
+        for (Section section : room.slid().keySet()) {
             if (section.addresses().contains(address)) {
-                return address + room.distance();
+                return address + room.distanceOf(section.index());
             }
         }
         for (Section evicted : room.evicted()) {

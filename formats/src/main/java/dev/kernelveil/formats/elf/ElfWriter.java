@@ -1,5 +1,7 @@
 package dev.kernelveil.formats.elf;
 
+import java.util.HashMap;
+import java.util.Map;
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Layout;
@@ -169,8 +171,10 @@ final class ElfWriter {
             blocks.replaceAll(block -> block.content().equals(original) ? new Block(block.offset(), patched) : block);
             patches.zero(section.offsets());
         }
-        room.slid().forEach(section -> patches.zero(section.offsets()));
-        room.slid().forEach(section -> patches.put(section.offset() + room.distance(), elf.content(section)));
+        Map<Long, Bytes> slid = new HashMap<>();
+        room.slid().forEach((section, distance) -> slid.put(section.offset() + distance, patches.read(section.offsets())));
+        room.slid().keySet().forEach(section -> patches.zero(section.offsets()));
+        slid.forEach(patches::put);
         ByteSink table = new ByteSink();
         layout.segments().forEach(segment -> table.add(segment.encode()));
         patches.put(ElfFile.HEADER_BYTES, table.bytes());

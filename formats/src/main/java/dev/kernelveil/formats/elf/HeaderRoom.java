@@ -4,51 +4,74 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Layout;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
- * How the start of a file makes room for more program headers, which {@code strip} accepts nowhere else. The notes
- * slide forward by {@code distance}, since a core dump finds the build id only in the first page. The dynamic
- * linker's tables that are then in the way are evicted to the end.
+ * How the start of a file makes room for more program headers, which {@code strip} accepts nowhere else. The notes and
+ * the dynamic linker's tables that stand there are packed anew, and as few tables as possible are evicted to the end.
+ * The notes stay, since a core dump finds the build id only in the first page.
+ *
+ * @param slid how far each section that stays near the start moves
  */
-record HeaderRoom(List<Section> slid, long distance, List<Section> evicted) {
+record HeaderRoom(Map<Section, Long> slid, List<Section> evicted) {
     static HeaderRoom plan(ElfFile elf, int segmentCount) {
-        List<Section> sections = new ArrayList<>();
-        for (Section section : elf.sections()) {
-            if (section.hasContent() && section.is(Section.LOADED)) {
-                sections.add(section);
-            }
-        }
-        sections.sort(Comparator.comparingLong(Section::offset));
         long needed = ElfFile.HEADER_BYTES + (long) segmentCount * Segment.BYTES;
-        List<Section> slid = new ArrayList<>();
-        long distance = 0;
-        if (!sections.isEmpty() && sections.getFirst().offset() < needed) {
-            distance = Layout.alignUp(needed - sections.getFirst().offset(), 16);
-            while (!sections.isEmpty() && slides(sections.getFirst())) {
-                slid.add(sections.removeFirst());
-                needed = slid.getLast().offsets().end() + distance;
-            }
-        }
-        List<Section> evicted = new ArrayList<>();
+        Segment first = elf.segments().stream()
+                .filter(segment -> segment.type() == Segment.LOAD)
+                .findFirst()
+                .filter(segment -> segment.offset() == 0)
+                .orElseThrow(() -> noRoom("its first segment does not hold them"));
+        List<Section> sections = elf.sections().stream()
+                .filter(section -> section.hasContent() && section.is(Section.LOADED) && first.offsets().contains(section.offsets()))
+                .sorted(Comparator.comparingLong(Section::offset))
+                .toList();
         List<DynamicTag> tags = DynamicTag.of(elf);
-        for (Section section : sections) {
-            if (section.offset() < needed) {
-                if (tags.stream().noneMatch(tag -> tag.locatesTable(section.address()))) {
-                    throw noRoom(section.name() + " is in the way");
-                }
-                evicted.add(section);
+        List<Section> movable = sections.stream()
+                .takeWhile(section -> isPinnedToStart(section) || tags.stream().anyMatch(tag -> tag.locatesTable(section.address())))
+                .toList();
+        long limit = movable.size() < sections.size() ? sections.get(movable.size()).offset() : first.fileSize();
+
+        List<Section> evicted = new ArrayList<>();
+        while (true) {
+            Map<Section, Long> slid = new LinkedHashMap<>();
+            long excess = pack(movable, evicted, needed, slid) - limit;
+            if (excess <= 0) {
+                return new HeaderRoom(slid, evicted);
             }
+            evicted.add(movable.stream()
+                    .filter(section -> !isPinnedToStart(section) && !evicted.contains(section))
+                    .min(Comparator.comparing((Section section) -> section.type() == Section.STRTAB)
+                            .thenComparingLong(section -> section.size() >= excess ? section.size() : Long.MAX_VALUE))
+                    .orElseThrow(() -> noRoom("nothing at its start can be moved")));
         }
-        long first = elf.addressOf(0);
-        if (first < 0 || elf.addressOf(needed - 1) != first + needed - 1) {
-            throw noRoom("its first segment does not hold them");
-        }
-        return new HeaderRoom(slid, distance, evicted);
     }
 
-    private static boolean slides(Section section) {
+    /** No gap is left before the dynamic strings: patchelf would move .dynamic into it, where it is read-only. */
+    private static long pack(List<Section> movable, List<Section> evicted, long start, Map<Section, Long> slid) {
+        long end = start;
+        boolean pastStrings = movable.stream().noneMatch(section -> section.type() == Section.STRTAB);
+        for (Section section : movable) {
+            if (!evicted.contains(section)) {
+                long offset = Math.max(Layout.alignUp(end, section.alignment()), pastStrings ? section.offset() : 0);
+                if (offset != section.offset()) {
+                    slid.put(section, offset - section.offset());
+                }
+                end = offset + section.size();
+            }
+            pastStrings |= section.type() == Section.STRTAB;
+        }
+        return end;
+    }
+
+    private static boolean isPinnedToStart(Section section) {
         return section.type() == Section.NOTE || section.name().equals(".interp");
+    }
+
+    /** How far the section with this index of the original moves. */
+    long distanceOf(int index) {
+        return slid.entrySet().stream().filter(entry -> entry.getKey().index() == index).mapToLong(Map.Entry::getValue).sum();
     }
 
     private static BadInputException noRoom(String cause) {

@@ -1,5 +1,6 @@
 package dev.kernelveil.protect.binary;
 
+import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.elf.ElfEditor;
 import dev.kernelveil.formats.elf.ElfFile;
@@ -52,9 +53,14 @@ public final class HostStrip {
     }
 
     /** The CUDA files that host code names, mostly through __FILE__. They stay, since the program prints them. */
-    public static Set<String> sourcePaths(ElfFile elf) {
+    public static Set<String> sourcePaths(LinkedBinary binary) {
         Set<String> paths = new HashSet<>();
-        Bytes data = elf.section(".rodata").map(elf::content).orElse(Bytes.EMPTY);
+        List<Span> images = binary.modules().stream().map(module -> module.carrier().span()).sorted().toList();
+        binary.elf().section(".rodata").ifPresent(section -> section.offsets().without(images).forEach(span -> addPaths(binary.elf().bytes().slice(span), paths)));
+        return paths;
+    }
+
+    private static void addPaths(Bytes data, Set<String> paths) {
         for (long at = data.indexOf(CUDA_SUFFIX, 0); at >= 0; at = data.indexOf(CUDA_SUFFIX, at + 1)) {
             long end = at + CUDA_SUFFIX.size();
             end += data.has(end, 1) && data.u8(end) == 'h' ? 1 : 0;
@@ -68,7 +74,6 @@ public final class HostStrip {
                 paths.add(data.text(start, end - start));
             }
         }
-        return paths;
     }
 
     private static boolean isPathCharacter(int character) {

@@ -69,9 +69,7 @@ public final class Survey {
 
     private static void keepPublicNames(Findings found, Reason reason, NamePolicy names) {
         for (DeviceSymbol symbol : found.symbols) {
-            boolean madeByCompiler =
-                    symbol.name().startsWith("$") || symbol.name().startsWith(".");
-            if (!madeByCompiler && (symbol.canBeLookedUp() || (symbol.defined() && symbol.linkable()))) {
+            if (symbol.isPublic()) {
                 names.keep(symbol.name(), reason);
             }
         }

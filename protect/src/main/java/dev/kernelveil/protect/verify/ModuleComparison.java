@@ -1,5 +1,6 @@
 package dev.kernelveil.protect.verify;
 
+import java.util.stream.Collectors;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
@@ -137,16 +138,19 @@ public record ModuleComparison(GpuModule module, Expectation expected, Findings 
     private Map<String, String> checkNames(OpenImage old, OpenImage now) {
         Set<String> present = new HashSet<>(now.sourceNames());
         Map<String, String> renamed = new HashMap<>();
+        Set<String> publicNames = old.symbols().stream()
+                .filter(symbol -> module.reach() == GpuModule.Reach.FILE && symbol.isPublic())
+                .map(DeviceSymbol::name)
+                .collect(Collectors.toSet());
         for (DeviceSymbol symbol : old.symbols()) {
             old.forEachSourceName(symbol, name -> {
                 String alias = expected.aliases().of(name);
-                boolean isPublic =
-                        module.reach() == GpuModule.Reach.FILE && (symbol.canBeLookedUp() || symbol.linkable());
+                boolean isPublic = publicNames.contains(name);
                 if (present.contains(alias)) {
                     Mismatch.unless(!isPublic, "the public name " + name + " is gone");
                     renamed.put(name, alias);
                     (expected.mayStay().test(name) ? findings.visible : findings.hidden).add(name);
-                } else if (expected.mayStay().test(name) || (isPublic && symbol.defined())) {
+                } else if (expected.mayStay().test(name) || isPublic) {
                     findings.visible.add(name);
                 } else if (symbol.defined() && present.contains(name) && !ToolchainNames.contains(name)) {
                     throw new Mismatch("the name " + name + " is still in it");
