@@ -1,5 +1,7 @@
 package dev.kernelveil.cli;
 
+import dev.kernelveil.formats.text.Display;
+import dev.kernelveil.formats.text.Json;
 import dev.kernelveil.protect.ProtectReport;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -43,6 +45,6 @@ final class ProtectJson {
     }
 
     private static List<String> decoded(Collection<String> texts) {
-        return texts.stream().map(Terminal::decoded).toList();
+        return texts.stream().map(Display::decoded).toList();
     }
 }

@@ -1,6 +1,9 @@
 package dev.kernelveil.cli;
 
+import static dev.kernelveil.formats.text.Display.count;
+
 import dev.kernelveil.formats.demangle.Demangler;
+import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.ProtectReport;
 import java.io.PrintWriter;
@@ -90,7 +93,7 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
     private static String example(Collection<String> gone) {
         return gone.stream()
                 .findFirst()
-                .map(text -> "   such as " + shortened(Terminal.decoded(text), 48))
+                .map(text -> "   such as " + Display.cut(Display.decoded(text), 48))
                 .orElse("");
     }
 
@@ -119,7 +122,7 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
             return;
         }
         out.println();
-        out.println(Terminal.printable(heading));
+        out.println(Display.printable(heading));
         for (String item :
                 items.stream().limit(brief ? BRIEF_LIST : Long.MAX_VALUE).toList()) {
             String plain = brief
@@ -129,24 +132,16 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
                                     .map(name -> "  (" + name + ")")
                                     .orElse("");
             out.println("    "
-                    + Terminal.printable(shortened(Terminal.decoded(plain), brief ? BRIEF_LINE : Integer.MAX_VALUE)));
+                    + Display.printable(Display.cut(Display.decoded(plain), brief ? BRIEF_LINE : Integer.MAX_VALUE)));
         }
         if (brief && items.size() > BRIEF_LIST) {
             line("    and %d more; redirect the output to see them all", items.size() - BRIEF_LIST);
         }
     }
 
-    private static String shortened(String text, int limit) {
-        return text.length() <= limit ? text : text.substring(0, limit - 3) + "...";
-    }
-
     @SuppressWarnings("AnnotateFormatMethod") // Its annotation would be a dependency for this alone.
     private void line(String format, Object... values) {
-        out.println(Terminal.printable(String.format(Locale.ROOT, format, values)));
-    }
-
-    static String count(int number, String noun) {
-        return number + " " + noun + (number == 1 ? "" : "s");
+        out.println(Display.printable(String.format(Locale.ROOT, format, values)));
     }
 
     private static String size(long bytes) {

@@ -1,8 +1,8 @@
 package dev.kernelveil.cli;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.keys.SecretStore;
 import java.io.BufferedOutputStream;
 import java.io.Console;
@@ -93,7 +93,7 @@ public final class Terminal {
     }
 
     void note(String message) {
-        err.println("kernelveil: " + printable(message));
+        err.println("kernelveil: " + Display.printable(message));
     }
 
     int fail(String message, int status) {
@@ -104,25 +104,5 @@ public final class Terminal {
     void flush() {
         out.flush();
         err.flush();
-    }
-
-    /** Text from a binary, which is held as one char for each byte, as its author wrote it. */
-    static String decoded(String bytes) {
-        return new String(bytes.getBytes(ISO_8859_1), UTF_8);
-    }
-
-    /** Spells out control characters, so that text from a file cannot steer the terminal or break a line. */
-    static String printable(String text) {
-        StringBuilder safe = new StringBuilder(text.length());
-        for (int i = 0; i < text.length(); i++) {
-            char character = text.charAt(i);
-            if (Character.isISOControl(character)
-                    || (character > '~' && Character.getType(character) == Character.FORMAT)) {
-                safe.append("\\u%04x".formatted((int) character));
-            } else {
-                safe.append(character);
-            }
-        }
-        return safe.toString();
     }
 }

@@ -1,7 +1,8 @@
 package dev.kernelveil.cli;
 
-import static dev.kernelveil.cli.ProtectText.count;
+import static dev.kernelveil.formats.text.Display.count;
 
+import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.protect.Verifier;
 import dev.kernelveil.protect.VerifyReport;
 import java.io.PrintWriter;
@@ -49,17 +50,16 @@ final class VerifyCommand implements Callable<Integer> {
         }
         PrintWriter out = terminal.out();
         if (!report.passed()) {
-            out.println(
-                    Terminal.printable("MISMATCH: " + result + " is not a faithful, protected copy of " + original));
+            out.println(Display.printable("MISMATCH: " + result + " is not a faithful, protected copy of " + original));
             report.problems().stream()
                     .limit(MOST_PROBLEMS)
-                    .forEach(problem -> out.println("  " + Terminal.printable(problem)));
+                    .forEach(problem -> out.println("  " + Display.printable(problem)));
             if (report.problems().size() > MOST_PROBLEMS) {
                 out.println("  and " + (report.problems().size() - MOST_PROBLEMS) + " more");
             }
             return Main.NO;
         }
-        out.println(Terminal.printable("Verified " + result + " against " + original));
+        out.println(Display.printable("Verified " + result + " against " + original));
         out.println("  " + count(report.images(), "image") + " with the original's code and data"
                 + (report.replacedTexts() == 0 ? "" : ", but for " + count(report.replacedTexts(), "assert text")));
         if (report.dropped() + report.compiled() > 0) {
