@@ -28,6 +28,9 @@ public final class Main {
             Map.entry("protect", ProtectCommand::new),
             Map.entry("verify", VerifyCommand::new),
             Map.entry("retrace", RetraceCommand::new),
+            Map.entry("list", ListCommand::new),
+            Map.entry("extract", ExtractCommand::new),
+            Map.entry("audit", AuditCommand::new),
             Map.entry("key", KeyCommand::new));
 
     static final class Version implements CommandLine.IVersionProvider {

@@ -14,6 +14,7 @@ import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -99,6 +100,13 @@ public final class Terminal {
     int fail(String message, int status) {
         note(message);
         return status;
+    }
+
+    /** For a command that has done what it could with partly unreadable input. */
+    int failIfAny(List<String> problems) {
+        out.flush();
+        problems.forEach(this::note);
+        return problems.isEmpty() ? Main.DONE : Main.BAD_INPUT;
     }
 
     void flush() {

@@ -24,6 +24,11 @@ final class Training {
                 List.of("protect", library, "-o", result, "--config", config, "--format", "json"),
                 List.of("protect", library, "-o", result),
                 List.of("verify", library, result),
+                List.of("list", library),
+                List.of("list", library, "--format", "json"),
+                List.of("extract", library, "-o", scratch.resolve("images").toString()),
+                List.of("audit", library, result),
+                List.of("audit", library, "--format", "json"),
                 List.of("retrace", library));
         for (List<String> command : commands) {
             Terminal terminal = new Terminal(

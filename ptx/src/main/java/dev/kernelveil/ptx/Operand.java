@@ -65,6 +65,15 @@ public sealed interface Operand {
 
     record Conditional(Operand condition, Operand whenTrue, Operand whenFalse) implements Operand {}
 
+    /** The value of an integer literal with or without a minus sign; otherwise null. */
+    default @Nullable Long integer() {
+        return switch (this) {
+            case Int number -> number.value;
+            case Unary(String operator, Int number) when operator.equals("-") -> -number.value;
+            default -> null;
+        };
+    }
+
     /** Reports every name in this operand, left to right. */
     default void forEachName(Consumer<String> action) {
         if (this instanceof Name(String name)) {

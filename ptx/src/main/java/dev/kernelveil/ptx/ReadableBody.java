@@ -79,7 +79,7 @@ final class ReadableBody {
         }
         int width = Variable.scalarSize(instruction.modifiers().getLast());
         List<Operand> operands = instruction.operands().stream()
-                .map(operand -> width > 0 && ReadablePtx.integer(operand) instanceof Long number
+                .map(operand -> width > 0 && operand.integer() instanceof Long number
                         ? new Operand.Name(ReadablePtx.hex(number, width))
                         : operand)
                 .toList();

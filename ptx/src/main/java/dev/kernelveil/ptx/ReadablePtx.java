@@ -7,7 +7,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Writes PTX as an analyst would tidy it. It assembles to the same code, under other names. */
 public final class ReadablePtx {
@@ -103,19 +102,11 @@ public final class ReadablePtx {
             switch (elements.get(i)) {
                 case Initialiser.Elements(List<Initialiser> inner) -> table(inner, width, depth + 1);
                 case Initialiser.Value(Operand value)
-                when integer(value) instanceof Long number -> out.append(hex(number, width));
+                when value.integer() instanceof Long number -> out.append(hex(number, width));
                 case Initialiser other -> new OperandPrinter(out).initialiser(other);
             }
         }
         out.append('\n').append(INDENT.repeat(depth - 1)).append('}');
-    }
-
-    static @Nullable Long integer(Operand operand) {
-        return switch (operand) {
-            case Operand.Int number -> number.value();
-            case Operand.Unary(String operator, Operand.Int number) when operator.equals("-") -> -number.value();
-            default -> null;
-        };
     }
 
     static String hex(long value, int width) {

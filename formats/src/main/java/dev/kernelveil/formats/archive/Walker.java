@@ -58,7 +58,7 @@ public final class Walker {
             if (Files.isDirectory(input)) {
                 folder(input, input);
             } else {
-                file(input, new Place(input.toString(), String.valueOf(input.getFileName()), 0));
+                file(input, new Place(input, input.toString(), String.valueOf(input.getFileName()), 0));
             }
         } catch (IOException e) {
             throw BadInputException.cannot("read", input, e);
@@ -76,7 +76,7 @@ public final class Walker {
             String relative = root.relativize(child)
                     .toString()
                     .replace(child.getFileSystem().getSeparator(), "/");
-            Place place = new Place(child.toString(), relative, 0);
+            Place place = new Place(child, child.toString(), relative, 0);
             try {
                 child(child, root, place);
             } catch (IOException e) {

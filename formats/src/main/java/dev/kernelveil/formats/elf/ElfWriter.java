@@ -1,7 +1,5 @@
 package dev.kernelveil.formats.elf;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Layout;
@@ -11,7 +9,9 @@ import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.elf.ElfEditor.Part;
 import dev.kernelveil.formats.elf.ElfLayout.Block;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -172,7 +172,8 @@ final class ElfWriter {
             patches.zero(section.offsets());
         }
         Map<Long, Bytes> slid = new HashMap<>();
-        room.slid().forEach((section, distance) -> slid.put(section.offset() + distance, patches.read(section.offsets())));
+        room.slid()
+                .forEach((section, distance) -> slid.put(section.offset() + distance, patches.read(section.offsets())));
         room.slid().keySet().forEach(section -> patches.zero(section.offsets()));
         slid.forEach(patches::put);
         ByteSink table = new ByteSink();

@@ -24,14 +24,18 @@ record HeaderRoom(Map<Section, Long> slid, List<Section> evicted) {
                 .filter(segment -> segment.offset() == 0)
                 .orElseThrow(() -> noRoom("its first segment does not hold them"));
         List<Section> sections = elf.sections().stream()
-                .filter(section -> section.hasContent() && section.is(Section.LOADED) && first.offsets().contains(section.offsets()))
+                .filter(section -> section.hasContent()
+                        && section.is(Section.LOADED)
+                        && first.offsets().contains(section.offsets()))
                 .sorted(Comparator.comparingLong(Section::offset))
                 .toList();
         List<DynamicTag> tags = DynamicTag.of(elf);
         List<Section> movable = sections.stream()
-                .takeWhile(section -> isPinnedToStart(section) || tags.stream().anyMatch(tag -> tag.locatesTable(section.address())))
+                .takeWhile(section ->
+                        isPinnedToStart(section) || tags.stream().anyMatch(tag -> tag.locatesTable(section.address())))
                 .toList();
-        long limit = movable.size() < sections.size() ? sections.get(movable.size()).offset() : first.fileSize();
+        long limit =
+                movable.size() < sections.size() ? sections.get(movable.size()).offset() : first.fileSize();
 
         List<Section> evicted = new ArrayList<>();
         while (true) {
@@ -71,7 +75,10 @@ record HeaderRoom(Map<Section, Long> slid, List<Section> evicted) {
 
     /** How far the section with this index of the original moves. */
     long distanceOf(int index) {
-        return slid.entrySet().stream().filter(entry -> entry.getKey().index() == index).mapToLong(Map.Entry::getValue).sum();
+        return slid.entrySet().stream()
+                .filter(entry -> entry.getKey().index() == index)
+                .mapToLong(Map.Entry::getValue)
+                .sum();
     }
 
     private static BadInputException noRoom(String cause) {

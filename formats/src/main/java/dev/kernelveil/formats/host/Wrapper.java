@@ -1,5 +1,6 @@
 package dev.kernelveil.formats.host;
 
+import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.elf.ElfFile;
@@ -31,6 +32,24 @@ public record Wrapper(long address, long fatbin, boolean linked) {
             }
         });
         wrappers.sort(Comparator.comparingLong(Wrapper::address));
+        return wrappers;
+    }
+
+    /** The wrappers in the section that nvcc keeps them in, whether or not their fatbins can be read. */
+    public static List<Wrapper> inTheirSection(ElfFile elf, Pointers pointers) {
+        List<Wrapper> wrappers = new ArrayList<>();
+        elf.section(".nvFatBinSegment").ifPresent(section -> {
+            Bytes content = elf.content(section);
+            for (long at = 0; content.has(at, LAYOUT.size()); at += Long.BYTES) {
+                if (content.get(at, MAGIC) == MAGIC_NUMBER) {
+                    long address = section.address() + at;
+                    wrappers.add(new Wrapper(
+                            address,
+                            pointers.targetOf(address + FATBIN.offset()),
+                            content.get(at, VERSION) == LINKED_VERSION));
+                }
+            }
+        });
         return wrappers;
     }
 

@@ -4,6 +4,7 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.fatbin.Codec;
 import dev.kernelveil.formats.fatbin.Image;
 import java.util.Locale;
+import java.util.Optional;
 
 /** GPU code of any maker and in any form, as {@code list} shows it. */
 public sealed interface GpuCode {
@@ -55,8 +56,21 @@ public sealed interface GpuCode {
     /** Decompresses anew on each call. */
     Bytes content();
 
+    /** Such as "sm_90 cubin". */
+    default String label() {
+        return (arch() + " " + kind().label()).strip();
+    }
+
     default String describe() {
-        return (arch() + " " + kind().label()).strip() + " at 0x" + Long.toHexString(offset());
+        return label() + " at 0x" + Long.toHexString(offset());
+    }
+
+    default Optional<Carrier> cudaCarrier() {
+        return switch (this) {
+            case Cuda cuda -> Optional.of(cuda.carrier);
+            case Packed packed -> Optional.of(packed.carrier);
+            case Plain _ -> Optional.empty();
+        };
     }
 
     /** An image that the CUDA driver takes as it is. */

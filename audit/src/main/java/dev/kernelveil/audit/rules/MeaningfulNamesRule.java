@@ -1,0 +1,115 @@
+package dev.kernelveil.audit.rules;
+
+import static dev.kernelveil.formats.text.Display.count;
+
+import dev.kernelveil.audit.Evidence;
+import dev.kernelveil.audit.Finding;
+import dev.kernelveil.audit.Rule;
+import dev.kernelveil.audit.Severity;
+import dev.kernelveil.audit.ShippedFile;
+import dev.kernelveil.audit.image.Reading;
+import dev.kernelveil.formats.cubin.ToolchainNames;
+import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.elf.Pointers;
+import dev.kernelveil.formats.elf.Section;
+import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Registrations;
+import dev.kernelveil.formats.host.Wrapper;
+import dev.kernelveil.keys.Alias;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Consumer;
+
+public record MeaningfulNamesRule() implements Rule {
+    public static final String ID = "meaningful-names";
+
+    private static final int SHORTEST_WORD = 3;
+    private static final int SHORTEST_HASH = 12;
+    private static final String LAUNCH_STUB = "__device_stub_";
+
+    @Override
+    public About about() {
+        return new About(
+                ID,
+                Severity.MEDIUM,
+                "Names that say what the code does",
+                "'kernelveil protect' renames them, and says why it has to keep any.");
+    }
+
+    @Override
+    public void inspect(Reading image, Consumer<Evidence> found) {
+        String where = image.where();
+        for (String name : image.names()) {
+            if (isMeaningful(name)) {
+                found.accept(Evidence.ofSymbol(name, where, ""));
+            }
+        }
+    }
+
+    /** Sealing hides the images, but not the names that the host code registers or has symbols for. */
+    @Override
+    public void inspect(ShippedFile file, Consumer<Evidence> found) {
+        if (file.label().isEmpty()) {
+            return;
+        }
+        ElfFile elf = ElfFile.read(file.bytes());
+        Pointers pointers = new Pointers(elf, elf.symbolsOfType(Section.DYNSYM));
+        for (Registrations.Registration registration : Registrations.of(
+                        elf, pointers, Wrapper.inTheirSection(elf, pointers))
+                .all()) {
+            if (isMeaningful(registration.name())) {
+                found.accept(Evidence.ofSymbol(registration.name(), "the host's registration strings", ""));
+            }
+        }
+        for (long table : List.of(Section.DYNSYM, Section.SYMTAB)) {
+            for (Symbol symbol : elf.symbolsOfType(table)) {
+                if (symbol.name().contains(LAUNCH_STUB)) {
+                    found.accept(Evidence.ofSymbol(symbol.name(), "the host's symbols", ""));
+                }
+            }
+        }
+    }
+
+    /** Demangling every name would be most of an audit's work, so a mangled name's identifiers are picked out. */
+    private static boolean isMeaningful(String name) {
+        if (name.startsWith(".") || name.startsWith("$L__") || ToolchainNames.contains(name) || Alias.isOne(name)) {
+            return false;
+        }
+        if (!name.startsWith("_Z")) {
+            return hasWord(name, 0, name.length());
+        }
+        int length = 0;
+        for (int at = 0; at < name.length(); at++) {
+            if (Character.isDigit(name.charAt(at))) {
+                length = Math.min(name.length(), length * 10 + name.charAt(at) - '0');
+            } else if (length > 0) {
+                int end = Math.min(name.length(), at + length);
+                if (hasWord(name, at, end)) {
+                    return true;
+                }
+                at = end - 1;
+                length = 0;
+            }
+        }
+        return false;
+    }
+
+    /** Three letters in a row, unless all but a short prefix is a hash in hex. */
+    private static boolean hasWord(String name, int from, int to) {
+        int hash = to;
+        while (hash > from && HexFormat.isHexDigit(name.charAt(hash - 1))) {
+            hash--;
+        }
+        int end = to - hash >= SHORTEST_HASH ? hash : to;
+        int letters = 0;
+        for (int at = from; at < end && letters < SHORTEST_WORD; at++) {
+            letters = Character.isLetter(name.charAt(at)) || name.charAt(at) > '~' ? letters + 1 : 0;
+        }
+        return letters == SHORTEST_WORD;
+    }
+
+    @Override
+    public List<Finding> conclude(ShippedFile file, List<Evidence> evidence) {
+        return one(file, count(evidence.size(), "name") + " of kernels, functions or variables", evidence);
+    }
+}
