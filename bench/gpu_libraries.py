@@ -135,7 +135,7 @@ def torch_ops(_: str) -> Workload:
         torch._int_mm(whole, whole.t()),
         functional.layer_norm(functional.gelu(a), (4096,)).softmax(1),
         functional.scaled_dot_product_attention(heads, heads, heads),
-        a.sort(1, stable=True).indices,
+        a.sort(dim=1, stable=True).indices,
         a.cumsum(1),
         a.index_select(0, a.argmax(1)),
     ]
@@ -209,6 +209,7 @@ def main(kernelveil: str, work: Path, example: Path, jpeg: Path) -> bool:
 
     def protect(path: Path) -> Path:
         copy = work / "mirror" / (path.relative_to(packages) if path.is_relative_to(packages) else path.name)
+        copy.unlink(missing_ok=True)
         for command in (["protect", path, "-o", copy], ["verify", path, copy]):
             subprocess.run([kernelveil, *command], check=True, stdout=subprocess.DEVNULL)
         return copy

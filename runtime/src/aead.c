@@ -47,7 +47,9 @@ static __attribute__((noinline)) void chacha20(const uint32_t *state, uint32_t c
     UNROLLED for (int i = 0; i < 16; i++) { x[i] = i == 12 ? counters : (words){0} + state[i]; }
     _Pragma("clang loop unroll(disable)") for (int round = 0; round < 10; round++) {
         UNROLLED for (int i = 0; i < 4; i++) { quarter_round(x, i, 4 + i, 8 + i, 12 + i); }
-        UNROLLED for (int i = 0; i < 4; i++) { quarter_round(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4); }
+        UNROLLED for (int i = 0; i < 4; i++) {
+            quarter_round(x, i, 4 + (i + 1) % 4, 8 + (i + 2) % 4, 12 + (i + 3) % 4);
+        }
     }
     UNROLLED for (int i = 0; i < 16; i++) { x[i] += i == 12 ? counters : (words){0} + state[i]; }
     /* Four perfect shuffles turn "word by word" into "block by block". */

@@ -9,7 +9,13 @@
 enum protection { READ = 1, READ_WRITE = 3 };
 
 /* Hints: the system may ignore any of them. */
-enum advice { DROP_FILE_PAGES = 4, USE_HUGE_PAGES = 14, OMIT_FROM_CORE_DUMPS = 16, MAP_TO_READ = 22, MAP_TO_WRITE = 23 };
+enum advice {
+    DROP_FILE_PAGES = 4,
+    USE_HUGE_PAGES = 14,
+    OMIT_FROM_CORE_DUMPS = 16,
+    MAP_TO_READ = 22,
+    MAP_TO_WRITE = 23
+};
 
 /* These two act on every page that the range touches. */
 bool system_protect(uintptr_t address, size_t size, int protection);

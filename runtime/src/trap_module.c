@@ -12,15 +12,22 @@ struct ptx_fatbin {
         uint16_t version;
         uint32_t header_size;
         uint64_t payload_size;
-        uint64_t no_options;
+        uint32_t no_compressed_size;
+        uint32_t options_locator;
         uint16_t ptx_minor;
         uint16_t ptx_major;
         uint32_t arch;
         uint64_t no_file_name;
         uint64_t flags;
         uint64_t not_compressed[2];
+        /* The driver reads the options of PTX without checking that there are any. */
+        uint32_t options_offset;
+        uint32_t options_size;
+        char options[8];
     } entry;
 };
+
+#define IN_ENTRY(field) (offsetof(struct ptx_fatbin, entry.field) - offsetof(struct ptx_fatbin, entry))
 
 /* The directives are spelled in pieces, so that a search of the file for PTX does not find the loader. */
 static void add_directive(struct text *ptx, const char *word) {
@@ -73,6 +80,8 @@ void write_trap_module(const struct module *module, const struct declaration *de
                   .version = 0x0101,
                   .header_size = sizeof fatbin->entry,
                   .payload_size = payload_size,
+                  .options_locator = IN_ENTRY(options_offset),
+                  .options_offset = IN_ENTRY(options),
                   .ptx_major = 6,
                   .arch = 30,
                   .flags = linux_64_bit},

@@ -5,6 +5,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.InputStream;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
@@ -44,6 +45,11 @@ public final class Bytes {
 
     public static Bytes zeros(long size) {
         return of(new byte[arraySize(size)]);
+    }
+
+    /** Zeros that the garbage collector frees but never has to copy. */
+    public static Bytes offHeap(long size) {
+        return new Bytes(Arena.ofAuto().allocate(size));
     }
 
     /** Checks a size that a file declares before anything is allocated for it. */

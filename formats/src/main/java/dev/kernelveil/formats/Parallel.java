@@ -38,12 +38,16 @@ public final class Parallel {
             });
         }
 
+        /** Waits for the result, and hands it over once. */
         public R result() {
             task.join();
             if (failure != null) {
                 throw failure;
             }
-            return Objects.requireNonNull(result);
+            // A job that waited long is in the old generation, from where it would keep its result alive for good.
+            R taken = Objects.requireNonNull(result);
+            result = null;
+            return taken;
         }
     }
 

@@ -20,7 +20,7 @@ record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, Vendor
         List<GpuModule> modules = List.of(module);
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
         Survey survey = new Survey(modules, options, names);
-        ModuleRewriter rewriter = new ModuleRewriter(modules, options, names, survey);
+        ModuleRewriter rewriter = new ModuleRewriter(modules, bytes.size(), options, names, survey);
         Tally tally = new Tally(modules, progress);
         ModuleRewriter.Result rewritten = rewriter.rewrite(module);
         tally.add(rewritten);

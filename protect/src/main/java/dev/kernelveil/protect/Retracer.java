@@ -50,25 +50,23 @@ public final class Retracer {
         hostNames.forEach(aliases::of);
         Parallel.map(carriers, carrier -> {
             for (Image image : carrier.images()) {
-                namesIn(image, carrier).forEach(aliases::of);
+                addNames(image, carrier, aliases);
             }
             return carrier;
         });
         return new NameMap(aliases.originals());
     }
 
-    private static List<String> namesIn(Image image, Carrier carrier) {
+    private static void addNames(Image image, Carrier carrier, Aliases aliases) {
         try {
             OpenImage open = OpenImage.of(image);
-            List<String> names = open.sourceNames();
-            names.addAll(open.texts());
-            return names;
+            open.sourceNames().forEach(aliases::of);
+            open.texts().forEach(aliases::standInFor);
         } catch (BadInputException e) {
+            // Embedded text that does not parse was not renamed either.
             if (carrier instanceof Carrier.OfFatbin) {
                 throw e.within(carrier.describe());
             }
-            // Embedded text that does not parse was not renamed either.
-            return List.of();
         }
     }
 }

@@ -85,7 +85,10 @@ public record Cubin(ElfFile elf, List<Symbol> symbols) {
         return section.type() == Section.SYMTAB || section.type() == PORTABLE_SYMTAB;
     }
 
-    /** Line tables, DWARF, embedded PTX text, and the relocations of all these. */
+    /**
+     * Line tables, DWARF, embedded PTX text, and the relocations of all these. Not .debug_frame: every cubin has it, it
+     * holds no names, and without it a crash report cannot name the kernel.
+     */
     public static boolean isDebugData(Section section) {
         String name = section.name();
         int lastDot = name.lastIndexOf('.');
@@ -93,7 +96,9 @@ public record Cubin(ElfFile elf, List<Symbol> symbols) {
         if (name.contains(".nv_debug_ptx_txt")) {
             return true;
         }
-        return (rest.startsWith("debug_") || rest.startsWith("nv_debug_")) && CubinName.ownerStart(name) < 0;
+        return (rest.startsWith("debug_") || rest.startsWith("nv_debug_"))
+                && !rest.equals("debug_frame")
+                && CubinName.ownerStart(name) < 0;
     }
 
     public static boolean isToolInfo(Section section) {

@@ -6,7 +6,7 @@ import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
-import java.util.Arrays;
+import java.nio.ByteBuffer;
 import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Exception;
 import net.jpountz.lz4.LZ4Factory;
@@ -19,6 +19,7 @@ public enum Codec {
 
     /** From the fastest to the smallest. */
     public enum Effort {
+        FASTEST(1, 0),
         FAST(3, 0),
         MEDIUM(9, 6),
         HIGH(16, 9),
@@ -36,9 +37,13 @@ public enum Codec {
     /** Neither codec can expand further, so a larger claim is refused before memory is taken for it. */
     private static final long LARGEST_RATIO = 1 << 15;
 
+    private static final int LZ4_WORST_GROWTH = 255;
+
     private static final ThreadLocal<ZstdCompressCtx> COMPRESSORS = ThreadLocal.withInitial(ZstdCompressCtx::new);
     private static final ThreadLocal<ZstdDecompressCtx> DECOMPRESSORS = ThreadLocal.withInitial(ZstdDecompressCtx::new);
     private static final ThreadLocal<byte[]> SCRATCH = ThreadLocal.withInitial(() -> new byte[0]);
+
+    private static final ThreadLocal<Bytes> WORK_ROOM = ThreadLocal.withInitial(() -> Bytes.EMPTY);
 
     final long flag;
 
@@ -74,23 +79,29 @@ public enum Codec {
         if (this == NONE) {
             return clear;
         }
-        byte[] source = clear.array();
-        byte[] packed;
+        // Outside the heap, because the garbage collector has to wait for native code that works on an array.
+        int size = Bytes.arraySize(clear.size());
+        int bound = Bytes.arraySize(Math.max(Zstd.compressBound(size), size + size / LZ4_WORST_GROWTH + 16L));
+        Bytes room = workRoom((long) size + bound).put(0, clear);
+        ByteBuffer source = room.slice(0, size).buffer();
+        ByteBuffer target = room.slice(size, bound).buffer();
         int count;
         if (this == ZSTD) {
-            packed = scratch(Bytes.arraySize(Zstd.compressBound(source.length)));
-            count = COMPRESSORS
-                    .get()
-                    .setLevel(effort.zstdLevel)
-                    .compressByteArray(packed, 0, packed.length, source, 0, source.length);
+            count = COMPRESSORS.get().setLevel(effort.zstdLevel).compress(target, source);
         } else {
             LZ4Factory lz4 = LZ4Factory.fastestInstance();
             LZ4Compressor compressor =
                     effort.lz4Level == 0 ? lz4.fastCompressor() : lz4.highCompressor(effort.lz4Level);
-            packed = scratch(compressor.maxCompressedLength(source.length));
-            count = compressor.compress(source, packed);
+            count = compressor.compress(source, 0, size, target, 0, bound);
         }
-        return Bytes.of(Arrays.copyOf(packed, count));
+        return room.slice(size, count).copy();
+    }
+
+    private static Bytes workRoom(long size) {
+        if (WORK_ROOM.get().size() < size) {
+            WORK_ROOM.set(Bytes.offHeap(size + size / 2));
+        }
+        return WORK_ROOM.get();
     }
 
     private static byte[] scratch(int size) {

@@ -77,6 +77,7 @@ public final class Registrations {
             function.addresses().stream().filter(wrappers::contains).forEach(usedWrappers::add);
             read(function);
         }
+        functions.clear();
     }
 
     public List<Long> constructors() {

@@ -1,7 +1,7 @@
 package dev.kernelveil.protect.binary;
 
-import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.elf.ElfEditor;
 import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
@@ -55,8 +55,15 @@ public final class HostStrip {
     /** The CUDA files that host code names, mostly through __FILE__. They stay, since the program prints them. */
     public static Set<String> sourcePaths(LinkedBinary binary) {
         Set<String> paths = new HashSet<>();
-        List<Span> images = binary.modules().stream().map(module -> module.carrier().span()).sorted().toList();
-        binary.elf().section(".rodata").ifPresent(section -> section.offsets().without(images).forEach(span -> addPaths(binary.elf().bytes().slice(span), paths)));
+        List<Span> images = binary.modules().stream()
+                .map(module -> module.carrier().span())
+                .sorted()
+                .toList();
+        binary.elf()
+                .section(".rodata")
+                .ifPresent(section -> section.offsets()
+                        .without(images)
+                        .forEach(span -> addPaths(binary.elf().bytes().slice(span), paths)));
         return paths;
     }
 

@@ -25,6 +25,8 @@ public final class RegisteredNames {
     /** Fewer printable bytes before a string are taken for the end of a number. */
     private static final int SHORTEST_TEXT = 4;
 
+    private static final int ESCAPE = 0x1b;
+
     private final ElfFile elf;
     private final Map<Long, String> strings = new TreeMap<>();
     private final NavigableSet<Long> usedOtherwise = new TreeSet<>();
@@ -66,10 +68,23 @@ public final class RegisteredNames {
         Bytes bytes = elf.bytes();
         long offset = elf.offsetOf(address);
         long start = offset;
-        while (start > 0 && (bytes.u8(start - 1) >= ' ' || Character.isWhitespace(bytes.u8(start - 1)))) {
+        while (start > 0 && canBeText(bytes.u8(start - 1))) {
             start--;
         }
         return address - (offset - start);
+    }
+
+    /** Generous, since a message may be in any encoding; the bytes left out are what ends a jump table. */
+    private static boolean canBeText(int value) {
+        return (value >= ' ' && value != 0x7f && value < 0xfd) || Character.isWhitespace(value) || value == ESCAPE;
+    }
+
+    private boolean followsPlainText(long address, long start) {
+        return address - start >= SHORTEST_TEXT
+                && elf.at(Span.of(address - SHORTEST_TEXT, SHORTEST_TEXT))
+                        .text(0, SHORTEST_TEXT)
+                        .chars()
+                        .allMatch(c -> c < 0x80);
     }
 
     /** The names whose string other code uses too. */
@@ -96,7 +111,7 @@ public final class RegisteredNames {
             long start = startOfText(elf, address);
             Long firstNeeded = needed.ceiling(start);
             // A longer text that nothing is known to use may be used in a way that was not seen.
-            boolean unexplained = address - start >= SHORTEST_TEXT && !strings.containsKey(start);
+            boolean unexplained = followsPlainText(address, start) && !strings.containsKey(start);
             long end = Math.min(address + name.length(), firstNeeded == null ? Long.MAX_VALUE : firstNeeded);
             if (end > address && !unexplained) {
                 freed.add(new Span(address, end));

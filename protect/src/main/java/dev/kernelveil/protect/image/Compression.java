@@ -13,8 +13,8 @@ import java.util.Set;
 
 /** Chooses each image's codec and level. The driver is never handed a codec that the original did not ask of it. */
 final class Compression {
-    /** A faster level is given up for the next one if its result is this much larger than the original. */
-    private static final double TOLERATED_GROWTH = 1.38;
+    /** The share by which the images may make the whole file grow, before a slower level is tried. */
+    private static final double TOLERATED_GROWTH = 0.35;
 
     /**
      * Fitting an image back into a slot that NVIDIA packed takes the slowest level, at a few MB a second. By default
@@ -22,21 +22,32 @@ final class Compression {
      */
     private static final long REFIT_BUDGET = 24 << 20;
 
+    /** With more code than this, compressing is most of the wait, and the fastest level is used. */
+    private static final long MUCH_CODE = 256 << 20;
+
     private final boolean best;
+    private final Effort first;
     private final Set<Codec> used = EnumSet.noneOf(Codec.class);
     private final Set<Codec> usedForCubins = EnumSet.noneOf(Codec.class);
     private final boolean refits;
+    private final double toleratedRatio;
 
-    Compression(List<GpuModule> modules, boolean best) {
+    Compression(List<GpuModule> modules, long fileSize, boolean best) {
         this.best = best;
         long inSlots = 0;
+        long growing = 1;
+        long code = 0;
         for (GpuModule module : modules) {
             for (Image image : module.carrier().images()) {
                 used.add(image.codec());
                 usedForCubins.add(image.kind() == ImageKind.CUBIN ? image.codec() : Codec.NONE);
+                growing += module.canGrow() ? image.storedSize() : 0;
+                code += image.size();
                 inSlots += module.canGrow() || image.codec() == Codec.NONE ? 0 : image.size();
             }
         }
+        toleratedRatio = best ? 1 : 1 + TOLERATED_GROWTH * fileSize / growing;
+        first = code > MUCH_CODE ? Effort.FASTEST : Effort.FAST;
         refits = best || inSlots <= REFIT_BUDGET;
     }
 
@@ -67,14 +78,13 @@ final class Compression {
     FatbinEntry compress(FatbinEntry original, OpenImage image, Bytes content) {
         Codec codec = codecFor(original, image);
         if (original.codec() == Codec.NONE) {
-            return original.withContent(content, codec, best ? Effort.BEST : Effort.FAST);
+            return original.withContent(content, codec, best ? Effort.BEST : first);
         }
-        List<Effort> efforts =
-                best ? List.of(Effort.MEDIUM, Effort.HIGH, Effort.BEST) : List.of(Effort.FAST, Effort.MEDIUM);
+        List<Effort> efforts = best ? List.of(Effort.MEDIUM, Effort.HIGH, Effort.BEST) : List.of(first, Effort.MEDIUM);
         FatbinEntry entry = original;
         for (Effort effort : efforts) {
             entry = original.withContent(content, codec, effort);
-            if (entry.storedSize() <= original.storedSize() * (best ? 1 : TOLERATED_GROWTH)) {
+            if (entry.storedSize() <= original.storedSize() * toleratedRatio) {
                 break;
             }
         }

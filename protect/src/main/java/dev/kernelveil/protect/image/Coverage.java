@@ -4,7 +4,9 @@ import dev.kernelveil.formats.fatbin.Arch;
 import dev.kernelveil.formats.fatbin.Image;
 import dev.kernelveil.formats.fatbin.ImageKind;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -13,11 +15,16 @@ public final class Coverage {
     /** Stands for the GPUs that are newer than all known ones. */
     private static final int FUTURE = 990;
 
+    private final Set<List<List<String>>> shapes = new HashSet<>();
     private final SortedSet<Integer> sass = new TreeSet<>();
     private final SortedSet<Integer> jit = new TreeSet<>();
     private final SortedSet<Integer> lost = new TreeSet<>();
 
     public void add(List<? extends Image> before, List<? extends Image> after) {
+        // Thousands of modules have only a handful of shapes.
+        if (!shapes.add(List.of(targetsOf(before), targetsOf(after)))) {
+            return;
+        }
         List<Integer> gpus = new ArrayList<>(Arch.GPUS);
         gpus.add(FUTURE);
         before.forEach(image -> gpus.add(image.arch().number()));
@@ -31,6 +38,10 @@ public final class Coverage {
                 lost.add(gpu);
             }
         }
+    }
+
+    private static List<String> targetsOf(List<? extends Image> images) {
+        return images.stream().map(Image::describe).toList();
     }
 
     static boolean runs(List<? extends Image> images, ImageKind kind, int gpu) {

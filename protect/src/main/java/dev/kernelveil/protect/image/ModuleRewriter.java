@@ -16,6 +16,7 @@ import dev.kernelveil.protect.names.NamePolicy;
 import dev.kernelveil.protect.names.Reason;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,12 +51,13 @@ public final class ModuleRewriter {
     private final Compression compression;
     private final SourceTexts texts;
 
-    public ModuleRewriter(List<GpuModule> modules, ProtectOptions options, NamePolicy names, Survey survey) {
+    public ModuleRewriter(
+            List<GpuModule> modules, long fileSize, ProtectOptions options, NamePolicy names, Survey survey) {
         this.options = options;
         this.names = names;
         this.survey = survey;
         selection = new Selection(options.dropPtx(), options.archs());
-        compression = new Compression(modules, options.bestCompression());
+        compression = new Compression(modules, fileSize, options.bestCompression());
         texts = new SourceTexts(names);
     }
 
@@ -193,7 +195,7 @@ public final class ModuleRewriter {
             }
             requireCodeLeft(kept, symbols.values());
             List<DeviceSymbol> registered = symbols.values().stream()
-                    .filter(symbol -> names.isRegistered(symbol.name()))
+                    .filter(symbol -> names.needsStandIn(symbol.name()))
                     .toList();
             return pack(kept)
                     .map(fatbin -> new Result(
@@ -250,7 +252,7 @@ public final class ModuleRewriter {
                 return Optional.of(
                         new Fatbin(kept.stream().map(Rewritten::entry).toList()));
             }
-            for (Codec.Effort effort : Codec.Effort.values()) {
+            for (Codec.Effort effort : EnumSet.range(Codec.Effort.FAST, Codec.Effort.BEST)) {
                 Fatbin fatbin = new Fatbin(Parallel.map(
                         kept,
                         image -> image.entry.kind().isOpaque()

@@ -3,7 +3,6 @@ package dev.kernelveil.protect.image;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.NamePolicy;
 import dev.kernelveil.ptx.PtxText;
 import java.util.List;
@@ -62,16 +61,10 @@ public final class SourceTexts {
         return text.indexOf('(') > 0 && text.indexOf(')') > text.indexOf('(') && !text.contains("%");
     }
 
-    /** An alias, which retrace turns back, or "?" where that does not fit. */
-    public static String standInFor(String text, Aliases aliases) {
-        String alias = aliases.of(text);
-        return alias.length() <= text.length() ? alias : "?";
-    }
-
     Optional<String> replacementFor(String variable, String text, boolean onlyAssertsUseIt) {
         if (onlyAssertsUseIt && !names.isAskedFor(text)) {
             stripped.add(text);
-            return Optional.of(standInFor(text, names.aliases()));
+            return Optional.of(names.aliases().standInFor(text));
         }
         if (onlyAssertsUseIt || isMadeForAsserts(variable, text)) {
             remaining.add(text);

@@ -6,9 +6,11 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.keys.KeyedHash;
 import dev.kernelveil.keys.VendorSecret;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
 
 /**
  * The meaningless name that stands for each real one. It depends only on the secret and the name, so it is the same
@@ -18,6 +20,7 @@ public final class Aliases {
     static final String PREFIX = "kv";
     static final String DIGITS = "abcdefghijklmnopqrstuvwxyz234567";
     static final int LENGTH = 14;
+    static final int SHORTEST = 6;
 
     private final KeyedHash hash;
     private final Map<String, String> given = new ConcurrentHashMap<>();
@@ -29,6 +32,16 @@ public final class Aliases {
 
     public String of(String name) {
         return given.computeIfAbsent(name, this::derive);
+    }
+
+    /** An alias for a text that is no longer than the text. The shortest texts become "?", and cannot be retraced. */
+    public String standInFor(String text) {
+        if (text.length() < SHORTEST) {
+            return "?";
+        }
+        String standIn = of(text).substring(0, Math.min(LENGTH, text.length()));
+        originals.merge(standIn, text, BinaryOperator.minBy(Comparator.naturalOrder()));
+        return standIn;
     }
 
     private String derive(String name) {

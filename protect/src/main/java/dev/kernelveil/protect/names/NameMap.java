@@ -46,12 +46,11 @@ public final class NameMap {
             if (line.isEmpty() || line.startsWith("#")) {
                 continue;
             }
-            if (!isAliasAt(line, 0) || line.length() == Aliases.LENGTH) {
+            int end = endOfAlias(line, 0);
+            if (end < Aliases.SHORTEST || end == line.length() || !Character.isWhitespace(line.charAt(end))) {
                 throw new BadInputException("line " + (i + 1) + ": expected an alias, a tab and a name");
             }
-            originals.put(
-                    line.substring(0, Aliases.LENGTH),
-                    line.substring(Aliases.LENGTH).strip());
+            originals.put(line.substring(0, end), line.substring(end).strip());
         }
         return new NameMap(originals);
     }
@@ -63,10 +62,13 @@ public final class NameMap {
         return Bytes.of(text.toString());
     }
 
-    private static boolean isAliasAt(String text, int start) {
-        return text.startsWith(Aliases.PREFIX, start)
-                && start + Aliases.LENGTH <= text.length()
-                && text.substring(start, start + Aliases.LENGTH).chars().allMatch(c -> Aliases.DIGITS.indexOf(c) >= 0);
+    private static int endOfAlias(String text, int start) {
+        int end = start;
+        int limit = text.startsWith(Aliases.PREFIX, start) ? Math.min(text.length(), start + Aliases.LENGTH) : start;
+        while (end < limit && Aliases.DIGITS.indexOf(text.charAt(end)) >= 0) {
+            end++;
+        }
+        return end;
     }
 
     private static boolean isWordAt(String text, int index) {
@@ -82,14 +84,16 @@ public final class NameMap {
         for (int at = line.indexOf(Aliases.PREFIX);
                 at >= 0;
                 at = line.indexOf(Aliases.PREFIX, Math.max(at + 1, done))) {
-            int end = at + Aliases.LENGTH;
-            String original = end <= line.length() ? originals.get(line.substring(at, end)) : null;
+            int end = endOfAlias(line, at);
+            boolean full = end - at == Aliases.LENGTH;
+            boolean alone = !isWordAt(line, at - 1) && !isWordAt(line, end);
+            String original = full || alone ? originals.get(line.substring(at, end)) : null;
             if (original != null) {
                 String name = demangle ? demangled.computeIfAbsent(original, Demangler::demangle) : original;
                 boolean quote = name.contains(",") && isBareCsvCell(line, at, end);
                 result.append(line, done, at).append(quote ? '"' + name.replace("\"", "\"\"") + '"' : name);
                 done = end;
-            } else if (isAliasAt(line, at) && !isWordAt(line, at - 1) && !isWordAt(line, end)) {
+            } else if (full && alone) {
                 unknown.add(line.substring(at, end));
             }
         }

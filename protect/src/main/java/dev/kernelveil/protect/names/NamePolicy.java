@@ -45,8 +45,9 @@ public final class NamePolicy {
         registered.add(name);
     }
 
-    public boolean isRegistered(String name) {
-        return registered.contains(name);
+    /** Whether a trap module must declare it. The driver would refuse one that poses as the device runtime. */
+    public boolean needsStandIn(String name) {
+        return registered.contains(name) && !Reason.DEVICE_RUNTIME.equals(mustStay.get(name));
     }
 
     /** The first reason given for a name is the one that is reported. */

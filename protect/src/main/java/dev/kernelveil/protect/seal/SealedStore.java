@@ -100,7 +100,7 @@ public final class SealedStore implements ImageStore {
         long address = module.address();
         for (SealedPiece piece : pieces) {
             Span place = Span.of(address, piece.clearSize);
-            editor.patch(address, piece.sealed.text());
+            editor.patch(address, Bytes.offHeap(piece.clearSize).put(0, piece.sealed.text()));
             inPlace.add(new Piece(place, place, piece.sealed.seal()));
             address = place.end();
         }

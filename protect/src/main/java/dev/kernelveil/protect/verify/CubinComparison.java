@@ -9,7 +9,6 @@ import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Segment;
 import dev.kernelveil.formats.elf.Symbol;
-import dev.kernelveil.protect.image.SourceTexts;
 import dev.kernelveil.protect.names.Aliases;
 import java.util.List;
 import java.util.Set;
@@ -114,7 +113,7 @@ record CubinComparison(
             long at = text.offset() - section.offset();
             if (section.offsets().contains(text.offset()) && !actual.string(at).equals(text.text())) {
                 expected.slice(at, text.text().length()).fill(0);
-                expected.put(at, Bytes.of(SourceTexts.standInFor(text.text(), aliases)));
+                expected.put(at, Bytes.of(aliases.standInFor(text.text())));
                 replacedTexts.add(text.text());
             }
         }

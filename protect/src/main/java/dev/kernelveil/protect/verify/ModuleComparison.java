@@ -1,6 +1,5 @@
 package dev.kernelveil.protect.verify;
 
-import java.util.stream.Collectors;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
@@ -27,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** Compares one module of the original with what the protected file hands to the driver in its place. */
 public record ModuleComparison(GpuModule module, Expectation expected, Findings findings) {
@@ -176,7 +176,7 @@ public record ModuleComparison(GpuModule module, Expectation expected, Findings 
         now.editor().texts().forEach(text -> after.put(text.variable(), text.text()));
         Set<String> variables = new HashSet<>();
         for (PtxText text : old.editor().texts()) {
-            String standIn = SourceTexts.standInFor(SourceTexts.bytesOf(text), expected.aliases());
+            String standIn = expected.aliases().standInFor(SourceTexts.bytesOf(text));
             if (text.onlyAssertPlace() && standIn.equals(after.get(rename.apply(text.variable())))) {
                 variables.add(text.variable());
                 findings.replacedTexts.add(SourceTexts.bytesOf(text));
