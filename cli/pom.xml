@@ -57,6 +57,8 @@
                   <excludes>
                     <exclude>**/module-info.class</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <!-- zstd-jni's JNI binding starts sooner than this one, which uses the foreign function API. -->
+                    <exclude>META-INF/versions/*/com/github/luben/**</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -1,7 +1,10 @@
 package dev.kernelveil.cli;
 
+import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.fatbin.Codec;
+import dev.kernelveil.formats.scan.GpuCode;
+import dev.kernelveil.formats.scan.Scanner;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -25,6 +28,9 @@ final class Training {
                 List.of("protect", library, "-o", result),
                 List.of("verify", library, result),
                 List.of("list", library),
+                List.of(
+                        "audit",
+                        rarerForms(Path.of(library), scratch.resolve("forms")).toString()),
                 List.of("list", library, "--format", "json"),
                 List.of("extract", library, "-o", scratch.resolve("images").toString()),
                 List.of("audit", library, result),
@@ -41,5 +47,18 @@ final class Training {
             }
         }
         Codec.LZ4.decompress(Codec.LZ4.compress(Bytes.zeros(64), Codec.Effort.FAST), 64);
+        // Exiting loads classes too.
+        System.exit(0);
+    }
+
+    /** What large libraries hold and the example does not: cubins packed with zstd, and source text. */
+    private static Path rarerForms(Path library, Path file) throws IOException {
+        ByteSink forms = new ByteSink().add(Bytes.of("\0__kernel void k() {}\0"));
+        for (GpuCode code : new Scanner(List.of())
+                .scan("", Bytes.of(Files.readAllBytes(library)))
+                .code()) {
+            forms.add(Codec.ZSTD.compress(code.content(), Codec.Effort.FAST));
+        }
+        return Files.write(file, forms.bytes().array());
     }
 }

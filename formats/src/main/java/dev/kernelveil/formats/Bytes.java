@@ -8,11 +8,14 @@ import java.io.InputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A little-endian view of a mapped file or an array. Reading past its end is bad input, not a bug.
@@ -29,10 +32,23 @@ public final class Bytes {
     private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(LITTLE_ENDIAN);
     private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(LITTLE_ENDIAN);
 
+    private static final VarHandle SHORTS = MethodHandles.byteArrayViewVarHandle(short[].class, LITTLE_ENDIAN);
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, LITTLE_ENDIAN);
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
+
     private final MemorySegment memory;
+    private final long size;
+
+    /** The array behind the memory, if any. Until the JVM has optimised fully, reading it is several times faster. */
+    private final byte @Nullable [] heap;
+
+    private final int heapOffset;
 
     Bytes(MemorySegment memory) {
         this.memory = memory;
+        size = memory.byteSize();
+        heap = memory.heapBase().orElse(null) instanceof byte[] array ? array : null;
+        heapOffset = heap == null ? 0 : (int) memory.address();
     }
 
     public static Bytes of(byte[] array) {
@@ -62,7 +78,7 @@ public final class Bytes {
     }
 
     public long size() {
-        return memory.byteSize();
+        return size;
     }
 
     public boolean has(long offset, long count) {
@@ -98,19 +114,24 @@ public final class Bytes {
     }
 
     public int u8(long offset) {
-        return memory.get(JAVA_BYTE, checked(offset, 1)) & 0xff;
+        return (heap == null ? memory.get(JAVA_BYTE, checked(offset, 1)) : heap[inHeap(offset, 1)]) & 0xff;
     }
 
     public int u16(long offset) {
-        return memory.get(SHORT, checked(offset, 2)) & 0xffff;
+        return (heap == null ? memory.get(SHORT, checked(offset, 2)) : (short) SHORTS.get(heap, inHeap(offset, 2)))
+                & 0xffff;
     }
 
     public int i32(long offset) {
-        return memory.get(INT, checked(offset, 4));
+        return heap == null ? memory.get(INT, checked(offset, 4)) : (int) INTS.get(heap, inHeap(offset, 4));
     }
 
     public long u64(long offset) {
-        return memory.get(LONG, checked(offset, 8));
+        return heap == null ? memory.get(LONG, checked(offset, 8)) : (long) LONGS.get(heap, inHeap(offset, 8));
+    }
+
+    private int inHeap(long offset, int count) {
+        return heapOffset + (int) checked(offset, count);
     }
 
     public long get(Field field) {
@@ -170,7 +191,8 @@ public final class Bytes {
     private long indexOf(int value, long offset) {
         long at = checked(offset, 0);
         for (; at + Long.BYTES <= size(); at += Long.BYTES) {
-            long word = memory.get(LONG, at) ^ (value * 0x0101010101010101L);
+            long word = (heap == null ? memory.get(LONG, at) : (long) LONGS.get(heap, heapOffset + (int) at))
+                    ^ (value * 0x0101010101010101L);
             long zeros = (word - 0x0101010101010101L) & ~word & 0x8080808080808080L;
             if (zeros != 0) {
                 return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
@@ -211,6 +233,9 @@ public final class Bytes {
     }
 
     public String text(long offset, long count) {
+        if (heap != null) {
+            return new String(heap, inHeap(offset, arraySize(count)), (int) count, ISO_8859_1);
+        }
         byte[] characters = new byte[arraySize(count)];
         copyTo(offset, characters, characters.length);
         return new String(characters, ISO_8859_1);
@@ -239,7 +264,7 @@ public final class Bytes {
 
     /** The content as an array that the caller only reads: the array itself, where this is a view of all of one. */
     public byte[] array() {
-        return memory.heapBase().orElse(null) instanceof byte[] whole && whole.length == size() ? whole : copyArray();
+        return heap != null && heap.length == size ? heap : copyArray();
     }
 
     /** A copy that may be changed. */

@@ -27,7 +27,7 @@ public record Immediate(String operation, long value, String statement) {
         for (int at = Math.max(from, Long.BYTES); at < to; at += Long.BYTES) {
             long ends = at <= text.length - Long.BYTES ? Words.matches(Words.get(text, at), ';') : lastEnds(text, at);
             for (; ends != 0; ends &= ends - 1) {
-                int end = at + Long.numberOfTrailingZeros(ends) / Byte.SIZE;
+                int end = at + Words.first(ends);
                 if (end < to && (endsInLongWord(text, end) || worksOnBytes(text, previous, end))) {
                     read(text, previous, end, found);
                 }

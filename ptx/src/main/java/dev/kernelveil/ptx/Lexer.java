@@ -363,10 +363,10 @@ final class Lexer {
                     | Words.matches(word, '/')
                     | Words.matches(word, '"');
             if (stops != 0) {
-                line += Long.bitCount(breaks & (Long.lowestOneBit(stops) - 1));
-                return at + Long.numberOfTrailingZeros(stops) / Byte.SIZE;
+                line += Words.count(breaks & (Long.lowestOneBit(stops) - 1));
+                return at + Words.first(stops);
             }
-            line += Long.bitCount(breaks);
+            line += Words.count(breaks);
         }
         return at;
     }

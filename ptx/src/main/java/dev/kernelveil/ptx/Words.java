@@ -25,4 +25,14 @@ final class Words {
         long difference = word ^ (ONES * wanted);
         return ~(((difference & LOW_BITS) + LOW_BITS) | difference | LOW_BITS);
     }
+
+    /** How many bytes matched. The JVM's first compiler has no instruction for counting bits. */
+    static int count(long matches) {
+        return (int) (((matches >>> 7) * ONES) >>> 56);
+    }
+
+    /** The index of the first byte that matched. */
+    static int first(long matches) {
+        return count((matches - 1) & ~matches & ~LOW_BITS);
+    }
 }

@@ -120,7 +120,7 @@ public final class Extractor implements Walker.Visitor {
     }
 
     private Bytes contentOf(GpuCode image) {
-        Bytes content = image.content();
+        Bytes content = image.contentBriefly();
         if (image.kind() != GpuCode.Kind.PTX) {
             return content;
         }

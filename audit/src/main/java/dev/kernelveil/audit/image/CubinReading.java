@@ -35,9 +35,10 @@ public final class CubinReading implements Reading {
     CubinReading(GpuCode code) {
         this.code = code;
         where = code.describe();
-        cubin = Cubin.read(code.content());
+        cubin = Cubin.read(code.contentBriefly());
         for (DeviceSymbol symbol : cubin.deviceSymbols()) {
-            if (!symbol.defined()) {
+            boolean label = symbol.kind() == DeviceSymbol.Kind.OTHER && symbol.size() == 0;
+            if (!symbol.defined() || label) {
                 continue;
             }
             // A kernel's private copy of a function is named after both.

@@ -34,7 +34,11 @@ public sealed interface Reading
         }
     }
 
-    /** @throws BadInputException if the image is damaged, as may any other method */
+    /**
+     * A thread has to be done with one reading before it makes the next, since they share a buffer.
+     *
+     * @throws BadInputException if the image is damaged, as may any other method
+     */
     static Reading of(GpuCode code) {
         return switch (code.kind()) {
             case PTX -> new PtxReading(code);

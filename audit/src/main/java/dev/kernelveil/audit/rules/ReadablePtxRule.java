@@ -13,6 +13,7 @@ import dev.kernelveil.audit.image.OpaqueReading;
 import dev.kernelveil.audit.image.PtxReading;
 import dev.kernelveil.audit.image.Reading;
 import dev.kernelveil.formats.scan.GpuCode;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -28,8 +29,8 @@ public record ReadablePtxRule() implements Rule {
             case PtxReading _ -> ReadableCode.report(image, found);
             case CubinReading cubin
             when cubin.embeddedPtx().size() > 0 ->
-                ReadableCode.reportWhole(
-                        image, found, "Its debug data holds its PTX:\n" + Excerpts.of(cubin.embeddedPtx()));
+                found.accept(Evidence.ofText(
+                        "PTX in the debug data of a cubin", image.where(), Excerpts.of(cubin.embeddedPtx())));
             case OpaqueReading _
             when image.code().kind() == GpuCode.Kind.PTX -> ReadableCode.reportWhole(image, found, "");
             default -> {}
@@ -45,6 +46,8 @@ public record ReadablePtxRule() implements Rule {
                 images == 0
                         ? "the debug data of its cubins holds their PTX as text"
                         : count(images, "PTX image") + " with " + count(functions, "function") + ", as text",
-                evidence);
+                evidence.stream()
+                        .sorted(Comparator.comparing(one -> !one.isSymbol()))
+                        .toList());
     }
 }

@@ -38,8 +38,11 @@ public record FoldedKey(List<Immediate> parts, Set<KeyFlow.Use> uses) {
         List<FoldedKey> keys = new ArrayList<>();
         if (!words.isEmpty()) {
             FoldedKey key = usedDirectly(List.copyOf(words.values()));
-            // Maths libraries add single odd-looking words to the bits of floats.
-            if (!key.uses.equals(Set.of(KeyFlow.Use.ADD)) || key.isLongAndRandom()) {
+            // Maths libraries add single odd-looking words to the bits of floats, and compare those bits.
+            boolean arithmetic = key.uses.equals(Set.of(KeyFlow.Use.ADD))
+                    || (!key.uses.contains(KeyFlow.Use.XOR)
+                            && words.keySet().stream().allMatch(word -> Randomness.isEverydayFloat(word.intValue())));
+            if (!arithmetic || key.isLongAndRandom()) {
                 keys.add(key);
             }
         }

@@ -18,6 +18,7 @@ public final class KnownConstants {
     private static final String GENERATOR = "";
 
     private static final String TEA = "TEA or XTEA";
+    private static final String ROOTS = "SHA-2 or BLAKE2";
     private static final int GOLDEN_RATIO = 0x9e3779b9;
     private static final int PHILOX_MULTIPLIER = 0xd2511f53;
     private static final int FEWEST_IN_TABLE = 4;
@@ -33,7 +34,7 @@ public final class KnownConstants {
                 "SHA-2",
                 Arrays.stream(primes).map(prime -> fraction(Math.cbrt(prime))).toArray());
         add(
-                "SHA-2 or BLAKE2",
+                ROOTS,
                 Arrays.stream(primes, 0, 8)
                         .map(prime -> fraction(Math.sqrt(prime)))
                         .toArray());
@@ -57,6 +58,8 @@ public final class KnownConstants {
         add("FNV", 0x811c9dc5, 0x01000193, 0xcbf29ce4, 0x84222325);
         // Philox, Threefry and SplitMix.
         add(GENERATOR, PHILOX_MULTIPLIER, 0xcd9e8d57, 0x1bd11bda, 0xbf58476d, 0x94d049bb);
+        // The Mersenne Twister, and the seeding of XORWOW that curand_init puts into every caller.
+        add(GENERATOR, 0x9908b0df, 0x9d2c5680, 0xaad26b49, 0xf7dcefdd, 123456789, 362436069, 521288629, 88675123);
         add(
                 GENERATOR,
                 IntStream.rangeClosed(2, 16).map(round -> round * 0xbb67ae85).toArray());
@@ -179,8 +182,8 @@ public final class KnownConstants {
         }
         SortedSet<String> algorithms = algorithms(matches, FEWEST_IN_CODE);
         if (philox) {
-            // Its key schedule adds the same multiples of the golden ratio.
-            algorithms.remove(TEA);
+            // Its key schedule adds multiples of the golden ratio and of the root of three, as these do.
+            algorithms.removeAll(Set.of(TEA, ROOTS));
         }
         return algorithms;
     }

@@ -31,6 +31,7 @@ public final class Randomness {
                 && !looksLikeFloats(bytes, Float.BYTES)
                 && !looksLikeFloats(bytes, Double.BYTES)
                 && !looksLikeFloats(bytes, Short.BYTES)
+                && !isPackedScale(bytes)
                 && !isSorted(bytes, Short.BYTES)
                 && !isSorted(bytes, Integer.BYTES);
     }
@@ -49,6 +50,22 @@ public final class Randomness {
             }
         }
         return true;
+    }
+
+    /** The levels of a quantiser: signed bytes that rise within each word, in whatever order the words come. */
+    private static boolean isPackedScale(Bytes bytes) {
+        for (long at = 1; at < bytes.size(); at++) {
+            if (at % Integer.BYTES != 0 && (byte) bytes.u8(at) <= (byte) bytes.u8(at - 1)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether these are the bits of a float from about 0.002 to 500. */
+    static boolean isEverydayFloat(int word) {
+        int top = word >>> 24 & 0x7f;
+        return top >= 0x3b && top <= 0x43;
     }
 
     private static boolean isSorted(Bytes bytes, int width) {

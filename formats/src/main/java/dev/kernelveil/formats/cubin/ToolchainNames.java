@@ -41,6 +41,9 @@ public final class ToolchainNames {
         if (NAMES.contains(name)) {
             return true;
         }
+        if (!name.startsWith("__") && !name.startsWith("$") && !name.startsWith("_$")) {
+            return false;
+        }
         for (String prefix : PREFIXES) {
             if (name.startsWith(prefix)) {
                 return !name.startsWith(VENDOR_PREFIX);

@@ -42,6 +42,7 @@ public enum Codec {
     private static final ThreadLocal<ZstdCompressCtx> COMPRESSORS = ThreadLocal.withInitial(ZstdCompressCtx::new);
     private static final ThreadLocal<ZstdDecompressCtx> DECOMPRESSORS = ThreadLocal.withInitial(ZstdDecompressCtx::new);
     private static final ThreadLocal<byte[]> SCRATCH = ThreadLocal.withInitial(() -> new byte[0]);
+    private static final ThreadLocal<byte[]> BRIEF = ThreadLocal.withInitial(() -> new byte[0]);
 
     private static final ThreadLocal<Bytes> WORK_ROOM = ThreadLocal.withInitial(() -> Bytes.EMPTY);
 
@@ -52,27 +53,39 @@ public enum Codec {
     }
 
     public Bytes decompress(Bytes stored, long size) {
-        if (this == NONE) {
-            return stored;
-        }
+        return this == NONE ? stored : decompressInto(stored, new byte[checkedSize(stored, size)], (int) size);
+    }
+
+    /**
+     * Like {@link #decompress}, but the result lasts only until this thread's next call. Reading gigabytes of images
+     * through one buffer saves clearing and collecting as much memory.
+     */
+    public Bytes decompressBriefly(Bytes stored, long size) {
+        return this == NONE ? stored : decompressInto(stored, buffer(BRIEF, checkedSize(stored, size)), (int) size);
+    }
+
+    private static int checkedSize(Bytes stored, long size) {
         if (size / LARGEST_RATIO > stored.size()) {
             throw new BadInputException("damaged: " + stored.size() + " compressed bytes cannot hold " + size);
         }
-        byte[] clear = new byte[Bytes.arraySize(size)];
+        return Bytes.arraySize(size);
+    }
+
+    private Bytes decompressInto(Bytes stored, byte[] clear, int size) {
         int count = Bytes.arraySize(stored.size());
-        byte[] packed = scratch(count);
+        byte[] packed = buffer(SCRATCH, count);
         stored.copyTo(0, packed, count);
         try {
             int made = this == ZSTD
-                    ? DECOMPRESSORS.get().decompressByteArray(clear, 0, clear.length, packed, 0, count)
-                    : LZ4Factory.fastestInstance().safeDecompressor().decompress(packed, 0, count, clear, 0);
+                    ? DECOMPRESSORS.get().decompressByteArray(clear, 0, size, packed, 0, count)
+                    : LZ4Factory.fastestInstance().safeDecompressor().decompress(packed, 0, count, clear, 0, size);
             if (made != size) {
                 throw new BadInputException("damaged: it decompresses to " + made + " bytes instead of " + size);
             }
         } catch (ZstdException | LZ4Exception e) {
             throw new BadInputException("damaged: its compressed data cannot be read (" + e.getMessage() + ")", e);
         }
-        return Bytes.of(clear);
+        return Bytes.of(clear).slice(0, size);
     }
 
     public Bytes compress(Bytes clear, Effort effort) {
@@ -104,10 +117,10 @@ public enum Codec {
         return WORK_ROOM.get();
     }
 
-    private static byte[] scratch(int size) {
-        if (SCRATCH.get().length < size) {
-            SCRATCH.set(new byte[size]);
+    private static byte[] buffer(ThreadLocal<byte[]> own, int size) {
+        if (own.get().length < size) {
+            own.set(new byte[Math.clamp(2L * own.get().length, size, (int) Bytes.ARRAY_LIMIT)]);
         }
-        return SCRATCH.get();
+        return own.get();
     }
 }

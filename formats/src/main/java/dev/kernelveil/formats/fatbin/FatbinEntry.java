@@ -107,9 +107,12 @@ public record FatbinEntry(Bytes header, Bytes payload) implements Image {
 
     @Override
     public Bytes content() {
-        return codec() == Codec.NONE
-                ? payload
-                : codec().decompress(payload.slice(0, header.get(COMPRESSED_SIZE)), size());
+        return codec().decompress(stored(), size());
+    }
+
+    /** The payload, without the padding after compressed data. */
+    public Bytes stored() {
+        return codec() == Codec.NONE ? payload : payload.slice(0, header.get(COMPRESSED_SIZE));
     }
 
     /** The path that -lineinfo and -G record, or nothing. */

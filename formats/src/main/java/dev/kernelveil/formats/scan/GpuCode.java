@@ -2,6 +2,7 @@ package dev.kernelveil.formats.scan;
 
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.fatbin.Codec;
+import dev.kernelveil.formats.fatbin.FatbinEntry;
 import dev.kernelveil.formats.fatbin.Image;
 import java.util.Locale;
 import java.util.Optional;
@@ -55,6 +56,15 @@ public sealed interface GpuCode {
 
     /** Decompresses anew on each call. */
     Bytes content();
+
+    /** The content, valid only until this thread asks for another image's in this way. */
+    default Bytes contentBriefly() {
+        return switch (this) {
+            case Cuda(Carrier _, FatbinEntry entry) -> codec().decompressBriefly(entry.stored(), size());
+            case Packed packed when size() != 0 -> codec().decompressBriefly(packed.frame, size());
+            default -> content();
+        };
+    }
 
     /** Such as "sm_90 cubin". */
     default String label() {

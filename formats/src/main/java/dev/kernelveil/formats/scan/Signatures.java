@@ -19,8 +19,8 @@ final class Signatures {
 
     private record Hit(int signature, long start) {}
 
-    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final int FILTER_BITS = 14;
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final int FILTER_BITS = 15;
     private static final int SMALLEST_WINDOW = 64;
     private static final int LARGEST_WINDOW = 16 << 20;
     private static final int SHARE = 1 << 20;
@@ -82,28 +82,41 @@ final class Signatures {
 
     private List<Hit> inShare(Bytes bytes, Span share) {
         List<Hit> hits = new ArrayList<>();
-        byte[] chunk = new byte[(int) Math.min(CHUNK, share.size()) + longest + Integer.BYTES];
+        byte[] chunk = new byte[(int) Math.min(CHUNK, share.size()) + longest + 2 * Long.BYTES];
         for (long base = share.start(); base < share.end(); base += CHUNK) {
             int count = (int) Math.min(CHUNK, share.end() - base);
             int filled = (int) Math.min(count + longest, bytes.size() - base);
             bytes.copyTo(base, chunk, filled);
-            for (int at = nextCandidate(chunk, 0, count); at <= count; at = nextCandidate(chunk, at + 2, count)) {
-                for (int start = Math.max(0, at - 1); start <= at && start < count; start++) {
-                    match(chunk, start, filled, base, hits);
+            for (int word = nextWord(chunk, 0, count);
+                    word <= count;
+                    word = nextWord(chunk, word + Long.BYTES, count)) {
+                for (int at = word; at < word + Long.BYTES; at += 2) {
+                    if (filter[slot((int) (long) LONG.get(chunk, at))]) {
+                        for (int start = Math.max(0, at - 1); start <= at && start < count; start++) {
+                            match(chunk, start, filled, base, hits);
+                        }
+                    }
                 }
             }
         }
         return hits;
     }
 
-    private int nextCandidate(byte[] chunk, int from, int last) {
+    /** The next eight bytes in which the filter knows something. Every byte of a file goes through this loop. */
+    private int nextWord(byte[] chunk, int from, int last) {
         boolean[] known = filter;
-        for (int at = from; at <= last; at += 2) {
-            if (known[slot((int) INT.get(chunk, at))]) {
-                return at;
+        int at = from;
+        for (long word = (long) LONG.get(chunk, at); at <= last; at += Long.BYTES) {
+            long next = (long) LONG.get(chunk, at + Long.BYTES);
+            if (known[slot((int) word)]
+                    || known[slot((int) (word >>> 16))]
+                    || known[slot((int) (word >>> 32))]
+                    || known[slot((int) (word >>> 48) | (int) next << 16)]) {
+                break;
             }
+            word = next;
         }
-        return last + 1;
+        return at;
     }
 
     private void match(byte[] chunk, int start, int filled, long base, List<Hit> hits) {

@@ -1,5 +1,7 @@
 package dev.kernelveil.formats.scan;
 
+import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
@@ -8,6 +10,7 @@ import dev.kernelveil.formats.cubin.Cubin;
 import dev.kernelveil.formats.elf.ElfFile;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
@@ -23,6 +26,15 @@ record ZstdFrame(Span span, Bytes head, long size) {
     private static final int BLOCK_HEADER = 3;
     private static final int REPEATED_BYTE_BLOCK = 1;
     private static final int LARGEST_BLOCK = 128 << 10;
+
+    /** Kept from frame to frame, since setting a stream up takes longer than decompressing one block. */
+    private static final class HeadReader {
+        final ZstdDecompressCtx context = new ZstdDecompressCtx();
+        final ByteBuffer stored = ByteBuffer.allocateDirect(2 * LARGEST_BLOCK);
+        final ByteBuffer head = ByteBuffer.allocateDirect(ElfFile.HEADER_BYTES);
+    }
+
+    private static final ThreadLocal<HeadReader> READERS = ThreadLocal.withInitial(HeadReader::new);
 
     static Optional<ZstdFrame> at(Bytes file, long start) {
         Bytes frame = file.from(start);
@@ -68,13 +80,18 @@ record ZstdFrame(Span span, Bytes head, long size) {
     }
 
     private static Bytes headOf(Bytes firstBlock) {
-        try (InputStream clear = new ZstdInputStreamNoFinalizer(firstBlock.stream())) {
-            byte[] head = new byte[ElfFile.HEADER_BYTES];
-            // One read only: a second would ask for the next block.
-            return Bytes.of(head).slice(0, Math.max(0, clear.read(head)));
-        } catch (IOException _) {
+        HeadReader reader = READERS.get();
+        ByteBuffer stored = reader.stored.clear().put(firstBlock.buffer()).flip();
+        ByteBuffer head = reader.head.clear();
+        try {
+            reader.context.reset();
+            reader.context.decompressDirectByteBufferStream(head, stored);
+        } catch (ZstdException _) {
             // Four bytes of other data happened to look like the signature.
             return Bytes.EMPTY;
         }
+        byte[] bytes = new byte[head.flip().remaining()];
+        head.get(bytes);
+        return Bytes.of(bytes);
     }
 }
