@@ -45,7 +45,7 @@ public record AssertTextRule() implements Rule {
 
     /** Not a format for printf, and not what protect has left in place of a path or signature. */
     private static boolean isCode(String text) {
-        return text.length() > 1 && !text.endsWith("\n") && !Alias.isOne(text) && !SourcePath.isOne(text);
+        return text.length() > 1 && !text.endsWith("\n") && !Alias.isStandIn(text) && !SourcePath.isOne(text);
     }
 
     @Override

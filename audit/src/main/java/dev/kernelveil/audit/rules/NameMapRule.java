@@ -36,7 +36,7 @@ public record NameMapRule() implements Rule {
                     .skip(1)
                     .filter(line -> !line.isBlank() && !line.startsWith("#"))
                     .findFirst()
-                    .filter(line -> Alias.standsAt(line, 0) && line.length() > Alias.LENGTH)
+                    .filter(line -> Alias.isStandIn(line.split("\\s", 2)[0]))
                     .ifPresent(line ->
                             found.accept(Evidence.ofText("name map", Evidence.at(mark), Excerpts.of(Bytes.of(line)))));
         }

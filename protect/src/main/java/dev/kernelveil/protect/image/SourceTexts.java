@@ -3,9 +3,9 @@ package dev.kernelveil.protect.image;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kernelveil.formats.text.SourcePath;
 import dev.kernelveil.protect.names.NamePolicy;
 import dev.kernelveil.ptx.PtxText;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -15,8 +15,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The source paths and function signatures in device data: which are replaced, by what, and which stay. */
 public final class SourceTexts {
-    private static final List<String> SOURCE_SUFFIXES = List.of(
-            ".cu", ".cuh", ".h", ".hh", ".hpp", ".hxx", ".c", ".cc", ".cpp", ".cxx", ".inl", ".inc", ".ipp", ".tpp");
 
     private final NamePolicy names;
     private final Set<String> stripped = ConcurrentHashMap.newKeySet();
@@ -48,13 +46,7 @@ public final class SourceTexts {
             return true;
         }
         boolean literal = variable.startsWith("$str") || variable.startsWith("_$_str");
-        return variable.startsWith("__unnamed_") ? isSignature(text) : literal && isPath(text);
-    }
-
-    private static boolean isPath(String text) {
-        return SOURCE_SUFFIXES.stream().anyMatch(text::endsWith)
-                && !text.contains("%")
-                && (!text.contains(" ") || text.startsWith("/") || text.startsWith("./") || text.startsWith("../"));
+        return variable.startsWith("__unnamed_") ? isSignature(text) : literal && SourcePath.isOne(text);
     }
 
     private static boolean isSignature(String text) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.keys.Alias;
 import dev.kernelveil.keys.KeyedHash;
 import dev.kernelveil.keys.VendorSecret;
 import java.util.Comparator;
@@ -17,11 +18,6 @@ import java.util.function.BinaryOperator;
  * in every library and release of one vendor, and can be worked out again from the original alone.
  */
 public final class Aliases {
-    static final String PREFIX = "kv";
-    static final String DIGITS = "abcdefghijklmnopqrstuvwxyz234567";
-    static final int LENGTH = 14;
-    static final int SHORTEST = 6;
-
     private final KeyedHash hash;
     private final Map<String, String> given = new ConcurrentHashMap<>();
     private final Map<String, String> originals = new ConcurrentHashMap<>();
@@ -36,18 +32,20 @@ public final class Aliases {
 
     /** An alias for a text that is no longer than the text. The shortest texts become "?", and cannot be retraced. */
     public String standInFor(String text) {
-        if (text.length() < SHORTEST) {
+        if (text.length() < Alias.SHORTEST) {
             return "?";
         }
-        String standIn = of(text).substring(0, Math.min(LENGTH, text.length()));
+        String standIn = of(text).substring(0, Math.min(Alias.LENGTH, text.length()));
         originals.merge(standIn, text, BinaryOperator.minBy(Comparator.naturalOrder()));
         return standIn;
     }
 
     private String derive(String name) {
-        StringBuilder alias = new StringBuilder(PREFIX);
-        for (long bits = Bytes.of(hash.of(name.getBytes(ISO_8859_1))).u64(0); alias.length() < LENGTH; bits >>>= 5) {
-            alias.append(DIGITS.charAt((int) (bits & 31)));
+        StringBuilder alias = new StringBuilder(Alias.PREFIX);
+        for (long bits = Bytes.of(hash.of(name.getBytes(ISO_8859_1))).u64(0);
+                alias.length() < Alias.LENGTH;
+                bits >>>= 5) {
+            alias.append(Alias.DIGITS.charAt((int) (bits & 31)));
         }
         String other = originals.put(alias.toString(), name);
         if (other != null) {

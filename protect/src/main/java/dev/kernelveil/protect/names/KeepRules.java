@@ -1,12 +1,13 @@
 package dev.kernelveil.protect.names;
 
 import dev.kernelveil.formats.demangle.Demangler;
+import dev.kernelveil.formats.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The user's --keep globs. Only '*' and '?' are special, since demangled names are full of brackets. */
+/** The user's --keep globs. */
 public final class KeepRules {
     private final List<String> globs;
     private final Set<String> used = ConcurrentHashMap.newKeySet();
@@ -23,7 +24,7 @@ public final class KeepRules {
         boolean matched = false;
         for (String glob : globs) {
             String compact = glob.replace(" ", "");
-            if (spellings.stream().anyMatch(spelling -> matches(compact, spelling.replace(" ", "")))) {
+            if (spellings.stream().anyMatch(spelling -> Glob.matches(compact, spelling.replace(" ", "")))) {
                 used.add(glob);
                 matched = true;
             }
@@ -47,27 +48,6 @@ public final class KeepRules {
             }
         });
         return spellings;
-    }
-
-    private static boolean matches(String glob, String text) {
-        int at = 0;
-        int star = -1;
-        int resume = 0;
-        for (int i = 0; i < text.length(); ) {
-            if (at < glob.length() && glob.charAt(at) == '*') {
-                star = at++;
-                resume = i;
-            } else if (at < glob.length() && (glob.charAt(at) == '?' || glob.charAt(at) == text.charAt(i))) {
-                at++;
-                i++;
-            } else if (star < 0) {
-                return false;
-            } else {
-                at = star + 1;
-                i = ++resume;
-            }
-        }
-        return glob.substring(at).chars().allMatch(character -> character == '*');
     }
 
     List<String> idle() {

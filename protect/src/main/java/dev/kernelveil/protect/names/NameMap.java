@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.demangle.Demangler;
+import dev.kernelveil.keys.Alias;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,6 @@ import java.util.TreeSet;
 
 /** What each alias stands for. Whoever has it can undo the renaming, so it must not be shipped. */
 public final class NameMap {
-    private static final String MARKER = "kernelveil-map ";
     private static final String VERSION = "1";
     private static final String BYTE_ORDER_MARK = "\357\273\277";
 
@@ -32,12 +32,13 @@ public final class NameMap {
     }
 
     public static boolean isMap(Bytes bytes) {
-        return bytes.holdsAt(0, Bytes.of(MARKER)) || bytes.holdsAt(0, Bytes.of(BYTE_ORDER_MARK + MARKER));
+        return bytes.holdsAt(0, Bytes.of(Alias.MAP_MARKER))
+                || bytes.holdsAt(0, Bytes.of(BYTE_ORDER_MARK + Alias.MAP_MARKER));
     }
 
     public static NameMap parse(Bytes bytes) {
         List<String> lines = new String(bytes.array(), ISO_8859_1).lines().toList();
-        if (!lines.getFirst().strip().endsWith(MARKER + VERSION)) {
+        if (!lines.getFirst().strip().endsWith(Alias.MAP_MARKER + VERSION)) {
             throw new BadInputException("was written by a newer kernelveil, in a format that this one cannot read");
         }
         Map<String, String> originals = new HashMap<>();
@@ -46,8 +47,8 @@ public final class NameMap {
             if (line.isEmpty() || line.startsWith("#")) {
                 continue;
             }
-            int end = endOfAlias(line, 0);
-            if (end < Aliases.SHORTEST || end == line.length() || !Character.isWhitespace(line.charAt(end))) {
+            int end = Alias.endAt(line, 0);
+            if (end < Alias.SHORTEST || end == line.length() || !Character.isWhitespace(line.charAt(end))) {
                 throw new BadInputException("line " + (i + 1) + ": expected an alias, a tab and a name");
             }
             originals.put(line.substring(0, end), line.substring(end).strip());
@@ -57,18 +58,9 @@ public final class NameMap {
 
     public Bytes encode(String secretId) {
         StringBuilder text =
-                new StringBuilder(MARKER + VERSION + "\n# Secret " + secretId + ". Do not ship this file.\n");
+                new StringBuilder(Alias.MAP_MARKER + VERSION + "\n# Secret " + secretId + ". Do not ship this file.\n");
         new TreeMap<>(originals).forEach((alias, name) -> text.append(alias + "\t" + name + "\n"));
         return Bytes.of(text.toString());
-    }
-
-    private static int endOfAlias(String text, int start) {
-        int end = start;
-        int limit = text.startsWith(Aliases.PREFIX, start) ? Math.min(text.length(), start + Aliases.LENGTH) : start;
-        while (end < limit && Aliases.DIGITS.indexOf(text.charAt(end)) >= 0) {
-            end++;
-        }
-        return end;
     }
 
     private static boolean isWordAt(String text, int index) {
@@ -81,11 +73,9 @@ public final class NameMap {
     public String retrace(String line, boolean demangle) {
         StringBuilder result = new StringBuilder();
         int done = 0;
-        for (int at = line.indexOf(Aliases.PREFIX);
-                at >= 0;
-                at = line.indexOf(Aliases.PREFIX, Math.max(at + 1, done))) {
-            int end = endOfAlias(line, at);
-            boolean full = end - at == Aliases.LENGTH;
+        for (int at = line.indexOf(Alias.PREFIX); at >= 0; at = line.indexOf(Alias.PREFIX, Math.max(at + 1, done))) {
+            int end = Alias.endAt(line, at);
+            boolean full = end - at == Alias.LENGTH;
             boolean alone = !isWordAt(line, at - 1) && !isWordAt(line, end);
             String original = full || alone ? originals.get(line.substring(at, end)) : null;
             if (original != null) {

@@ -3,6 +3,7 @@ package dev.kernelveil.protect.names;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.cubin.DeviceSymbol;
+import dev.kernelveil.formats.cubin.ToolchainNames;
 import dev.kernelveil.formats.host.Identifiers;
 import java.util.ArrayList;
 import java.util.Comparator;
