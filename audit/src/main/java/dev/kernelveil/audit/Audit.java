@@ -11,6 +11,8 @@ import java.util.Map;
 /** What an outsider can learn from some files and folders. The findings come most severe first. */
 public record Audit(List<Path> inputs, long filesRead, List<FileReport> files, List<Finding> findings) {
     /**
+     * Reads the inputs and applies every rule.
+     *
      * @param withKernels whether to list each kernel with its control-flow graph, which takes a second pass
      * @throws BadInputException if an input cannot be opened; whatever inside one cannot be read is a finding
      */

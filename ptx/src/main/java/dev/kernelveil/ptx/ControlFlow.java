@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 /** The basic blocks of a function, in the order of its text. The first is its entry. */
 public record ControlFlow(List<Block> blocks) {
     /**
+     * Instructions that run one after the other.
+     *
      * @param label empty for a block that is only reached from the one before it
      * @param successors indexes of blocks: where it may jump, and last the next block if it can fall through
      */
@@ -20,8 +22,8 @@ public record ControlFlow(List<Block> blocks) {
 
     public static ControlFlow of(PtxFunction function) {
         Builder builder = new Builder();
-        if (function.body() instanceof Statement.Block body) {
-            builder.read(body, null);
+        if (function.body() != null) {
+            builder.read(function.body(), null);
         }
         return builder.finish();
     }
@@ -33,10 +35,12 @@ public record ControlFlow(List<Block> blocks) {
     /** Inlined assembly uses the same label over and over, each time in braces of its own. */
     private record Scope(@Nullable Scope outer, Map<String, Integer> labels, Map<String, List<String>> tables) {
         List<Integer> resolve(String name) {
-            if (labels.get(name) instanceof Integer block) {
+            Integer block = labels.get(name);
+            if (block != null) {
                 return List.of(block);
             }
-            if (tables.get(name) instanceof List<String> targets) {
+            List<String> targets = tables.get(name);
+            if (targets != null) {
                 return targets.stream()
                         .filter(target -> !tables.containsKey(target))
                         .flatMap(target -> resolve(target).stream())
@@ -94,7 +98,8 @@ public record ControlFlow(List<Block> blocks) {
             for (int i = 0; i < blocks.size(); i++) {
                 List<Instruction> instructions = blocks.get(i).instructions;
                 List<Integer> successors = new ArrayList<>();
-                if (scopeOfJump.get(i) instanceof Scope scope) {
+                Scope scope = scopeOfJump.get(i);
+                if (scope != null) {
                     instructions
                             .getLast()
                             .operands()

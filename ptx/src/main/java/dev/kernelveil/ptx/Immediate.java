@@ -45,7 +45,7 @@ public record Immediate(String operation, long value, String statement) {
     /** Spaces, commas and the percent sign of a register all sort before '0'. */
     private static boolean endsInLongWord(byte[] text, int end) {
         long tail = Words.get(text, end - Long.BYTES);
-        return (((tail | HIGH_BITS) - ZERO_DIGITS) & HIGH_BITS | 0x80) == HIGH_BITS;
+        return ((((tail | HIGH_BITS) - ZERO_DIGITS) & HIGH_BITS) | 0x80) == HIGH_BITS;
     }
 
     private static boolean worksOnBytes(byte[] text, int from, int end) {
@@ -76,9 +76,10 @@ public record Immediate(String operation, long value, String statement) {
                 && text[start - 1] != '{') {
             start--;
         }
-        // Past white space, and past a guard.
-        while (start < digits && (text[start] <= ' ' || text[start] == '@')) {
-            start = text[start] == '@' ? endOfWord(text, start, digits) : start + 1;
+        // Past white space, a label and a guard.
+        while (start < digits
+                && (text[start] <= ' ' || text[start] == '@' || text[endOfWord(text, start, digits) - 1] == ':')) {
+            start = text[start] <= ' ' ? start + 1 : endOfWord(text, start, digits);
         }
         try {
             if (Literals.parse(new String(text, digits, end - digits, ISO_8859_1)) instanceof Operand.Int number) {

@@ -1,6 +1,7 @@
 package dev.kernelveil.ptx;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -65,12 +66,12 @@ public sealed interface Operand {
 
     record Conditional(Operand condition, Operand whenTrue, Operand whenFalse) implements Operand {}
 
-    /** The value of an integer literal with or without a minus sign; otherwise null. */
-    default @Nullable Long integer() {
+    /** The value of an integer literal with or without a minus sign. */
+    default Optional<Long> integer() {
         return switch (this) {
-            case Int number -> number.value;
-            case Unary(String operator, Int number) when operator.equals("-") -> -number.value;
-            default -> null;
+            case Int number -> Optional.of(number.value);
+            case Unary(String operator, Int number) when operator.equals("-") -> Optional.of(-number.value);
+            default -> Optional.empty();
         };
     }
 

@@ -59,7 +59,11 @@ final class ReadableBody {
             int indent = Math.min(DEEPEST, depth + 1 + nesting);
             switch (statements.get(i)) {
                 case Statement.Block inner -> block(inner, indent);
-                case Statement.Label label -> line(indent - 1, label, structure.notes.getOrDefault(i, ""));
+                case Statement.Label label ->
+                    line(
+                            structure.notes.containsKey(i) ? indent : indent - 1,
+                            label,
+                            structure.notes.getOrDefault(i, ""));
                 case Instruction instruction ->
                     line(indent, inHex(instruction), structure.notes.getOrDefault(i, noteOn(instruction)));
                 case Statement other -> line(indent, other, "");
@@ -79,9 +83,10 @@ final class ReadableBody {
         }
         int width = Variable.scalarSize(instruction.modifiers().getLast());
         List<Operand> operands = instruction.operands().stream()
-                .map(operand -> width > 0 && operand.integer() instanceof Long number
-                        ? new Operand.Name(ReadablePtx.hex(number, width))
-                        : operand)
+                .map(operand -> operand.integer()
+                        .filter(_ -> width > 0)
+                        .<Operand>map(number -> new Operand.Name(ReadablePtx.hex(number, width)))
+                        .orElse(operand))
                 .toList();
         return new Instruction(
                 instruction.guard(), instruction.opcode(), instruction.modifiers(), operands, instruction.line());
@@ -112,7 +117,8 @@ final class ReadableBody {
     }
 
     private void noteOnName(String name, List<String> notes) {
-        if (texts.get(name) instanceof String text) {
+        String text = texts.get(name);
+        if (text != null) {
             notes.add(text);
         } else if (!name.startsWith("%")) {
             Matcher parameter = ReadableNames.PARAMETER.matcher(name);
@@ -161,7 +167,8 @@ final class ReadableBody {
                         && jump.opcode().equals("bra")
                         && jump.operands().size() == 1
                         && jump.operands().getFirst() instanceof Operand.Name(String name)
-                        && labels.get(name) instanceof Integer target) {
+                        && labels.containsKey(name)) {
+                    int target = labels.get(name);
                     if (target < i) {
                         lastJumpBack.put(target, i);
                     } else if (jump.guard() != null) {

@@ -78,7 +78,8 @@ public final class ReadablePtx {
 
     private void variable(Variable variable) {
         introduce(variable.name());
-        if (texts.get(variable.name()) instanceof String text) {
+        String text = texts.get(variable.name());
+        if (text != null) {
             out.append(comment(text)).append('\n');
         }
         String line = print(variable);
@@ -102,7 +103,8 @@ public final class ReadablePtx {
             switch (elements.get(i)) {
                 case Initialiser.Elements(List<Initialiser> inner) -> table(inner, width, depth + 1);
                 case Initialiser.Value(Operand value)
-                when value.integer() instanceof Long number -> out.append(hex(number, width));
+                when value.integer().isPresent() ->
+                    out.append(hex(value.integer().get(), width));
                 case Initialiser other -> new OperandPrinter(out).initialiser(other);
             }
         }

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** Writes out what an outsider could take from a file, folder or archive. */
 public final class Extractor implements Walker.Visitor {
     /**
-     * @param kinds the kinds of image that are wanted
+     * What to write.
+     *
      * @param variable if given, only this device variable's initial bytes are written, once for each distinct value
      */
     public record Request(
@@ -30,7 +31,7 @@ public final class Extractor implements Walker.Visitor {
             boolean readable,
             @Nullable String variable) {}
 
-    /** @param problems one line for each thing that could not be read */
+    /** {@code problems} has a line for each thing that could not be read. */
     public record Result(int written, List<String> problems) {}
 
     private record Job(GpuCode image, String name) {}

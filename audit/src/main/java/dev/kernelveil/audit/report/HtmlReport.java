@@ -79,7 +79,8 @@ public final class HtmlReport {
 
     private static String packedGraphs(List<Row> batch) {
         String graphs = Json.compactObject(json -> Json.objects(json, "graphs", batch, row -> {
-            List<Graph.Node> nodes = row.kernel.graph() instanceof Graph graph ? graph.nodes() : List.of();
+            Graph graph = row.kernel.graph();
+            List<Graph.Node> nodes = graph == null ? List.of() : graph.nodes();
             Json.objects(json, "nodes", nodes, node -> {
                 json.writeStringProperty("title", node.title());
                 json.writeNumberProperty("size", node.instructions());

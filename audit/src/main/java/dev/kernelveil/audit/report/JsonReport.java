@@ -10,7 +10,6 @@ import dev.kernelveil.audit.rules.MeaningfulNamesRule;
 import dev.kernelveil.audit.rules.SourcePathsRule;
 import dev.kernelveil.formats.scan.GpuCode;
 import dev.kernelveil.formats.text.Json;
-import dev.kernelveil.keys.Label;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
@@ -118,7 +117,8 @@ public final class JsonReport {
         json.writeNumberProperty("size", file.size());
         json.writeNumberProperty("kernels", file.kernelCount());
         images(file.images());
-        Json.strings(json, "layers", file.label() instanceof Label label ? label.layers() : List.of());
+        Json.strings(
+                json, "layers", file.label() == null ? List.of() : file.label().layers());
         Json.objects(json, "coverage", file.coverage().gpus(), gpu -> {
             json.writeStringProperty("gpu", gpu.name());
             json.writeStringProperty("status", gpu.status().label());

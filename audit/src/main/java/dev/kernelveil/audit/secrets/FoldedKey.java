@@ -57,7 +57,7 @@ public record FoldedKey(List<Immediate> parts, Set<KeyFlow.Use> uses) {
         for (List<Immediate> bytes : List.of(xoredBytes, comparedBytes)) {
             if (bytes.size() >= FEWEST_BYTES) {
                 Optional.of(usedDirectly(bytes))
-                        .filter(key -> key.isLongAndRandom() || key.isPassword())
+                        .filter(key -> key.hasOneOperandEach() && (key.isLongAndRandom() || key.isPassword()))
                         .ifPresent(keys::add);
             }
         }
@@ -95,13 +95,17 @@ public record FoldedKey(List<Immediate> parts, Set<KeyFlow.Use> uses) {
     }
 
     /** A parser, too, compares with many characters, but again and again with the same register. */
+    private boolean hasOneOperandEach() {
+        return parts.stream()
+                        .map(part -> part.statement().replaceAll("^[^,]*,|,[^,]*$", ""))
+                        .distinct()
+                        .count()
+                == parts.size();
+    }
+
     private boolean isPassword() {
         Bytes bytes = bytes();
-        long operands = parts.stream()
-                .map(part -> part.statement().replaceAll("^[^,]*,|,[^,]*$", ""))
-                .distinct()
-                .count();
-        return operands == parts.size() && Randomness.looksLikePassword(bytes.text(0, bytes.size()));
+        return Randomness.looksLikePassword(bytes.text(0, bytes.size()));
     }
 
     /** The constants in the order of the code, each little-endian. */

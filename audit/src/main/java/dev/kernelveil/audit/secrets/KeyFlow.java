@@ -72,8 +72,12 @@ public final class KeyFlow {
         for (Instruction instruction : instructions) {
             if (instruction.opcode().equals("mov")
                     && instruction.operands().size() == 2
-                    && instruction.operands().getLast().integer() instanceof Long value
-                    && constants.contains(value)) {
+                    && instruction
+                            .operands()
+                            .getLast()
+                            .integer()
+                            .filter(constants::contains)
+                            .isPresent()) {
                 instruction.operands().getFirst().forEachName(flow.values::add);
             }
         }

@@ -155,7 +155,9 @@ public final class KnownConstants {
 
     /** A 64-bit constant is known by either half. */
     public static boolean contains(long value) {
-        return WORDS.contains((int) value) || WORDS.contains((int) (value >>> Integer.SIZE));
+        int low = (int) value;
+        int high = (int) (value >>> Integer.SIZE);
+        return WORDS.contains(low) || WORDS.contains(high);
     }
 
     public static SortedSet<String> algorithmsInTable(Bytes table) {

@@ -43,7 +43,7 @@ public final class Randomness {
         }
         int lowest = width == Double.BYTES ? 0x3b : 0x2c;
         int highest = width == Double.BYTES ? 0x42 : 0x4c;
-        for (long at = width - 1; at < bytes.size(); at += width) {
+        for (long at = width - 1L; at < bytes.size(); at += width) {
             int top = bytes.u8(at) & 0x7f;
             if (top != 0 && (top < lowest || top > highest)) {
                 return false;

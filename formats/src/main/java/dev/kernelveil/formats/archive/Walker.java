@@ -52,7 +52,7 @@ public final class Walker {
         this.visitor = visitor;
     }
 
-    /** @throws BadInputException if {@code input} itself cannot be opened */
+    /** Refuses only an {@code input} that cannot be opened at all. */
     public void walk(Path input) {
         try {
             if (Files.isDirectory(input)) {

@@ -36,11 +36,14 @@ final class ZipArchive {
                 }
                 end = Math.max(end, stored.end());
             }
-            readUnlisted(archive, new Span(end, archive.indexOf(Embedded.ZIP_DIRECTORY_SIGNATURE, end)), members);
+            long directory = archive.indexOf(Embedded.ZIP_DIRECTORY_SIGNATURE, end);
+            readUnlisted(archive, new Span(end, directory), members);
+            long closing = archive.indexOf(Embedded.ZIP_END_SIGNATURE, Math.max(end, directory));
+            readUnlisted(archive, new Span(closing + Embedded.ZIP_END_BYTES, archive.size()), members);
         }
     }
 
-    /** A member that was dropped from the directory alone is still there for anyone who looks. */
+    /** A comment, an appended file, or a member that was dropped from the directory alone. */
     private static void readUnlisted(Bytes archive, Span gap, Members members) {
         if (gap.size() > LARGEST_DATA_DESCRIPTOR) {
             members.stored("(unlisted bytes at 0x" + Long.toHexString(gap.start()) + ")", archive.slice(gap));

@@ -82,7 +82,7 @@ public record Sass(long address, long low, long high, Arch arch) {
         // Shifting the sign in; no function is large enough to need the distance's bits in the high word.
         long words = low >> DISTANCE.first;
         if (arch.number() >= 90) {
-            words = words << LOW_DISTANCE_FROM_SM_90.count | LOW_DISTANCE_FROM_SM_90.of(low);
+            words = (words << LOW_DISTANCE_FROM_SM_90.count) | LOW_DISTANCE_FROM_SM_90.of(low);
         }
         return address + BYTES + words * Integer.BYTES;
     }

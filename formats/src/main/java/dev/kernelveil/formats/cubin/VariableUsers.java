@@ -41,6 +41,10 @@ public final class VariableUsers {
                 }
             }
         }
+        if (search.users.isEmpty()) {
+            // The code may have added the variable's offset to the index, and then reads from the start of the bank.
+            search.addReaders(elf.section(variable.section()), Span.of(0, 0), true);
+        }
         return search.users;
     }
 

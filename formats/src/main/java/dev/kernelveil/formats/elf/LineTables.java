@@ -43,7 +43,7 @@ public final class LineTables {
     }
 
     private void readPaths(List<String> paths) {
-        at = UNIT.size() + (unit.get(VERSION) >= WITH_BUNDLES ? 1 : 0);
+        at = UNIT.size() + (unit.get(VERSION) >= WITH_BUNDLES ? 1L : 0L);
         at += unit.u8(at);
         List<String> folders = new ArrayList<>();
         for (String folder = string(); !folder.isEmpty(); folder = string()) {

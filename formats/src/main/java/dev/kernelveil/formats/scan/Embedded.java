@@ -24,7 +24,7 @@ public record Embedded(Form form, Span span) {
 
     static final Bytes GZIP_SIGNATURE = Bytes.of("\37\213\10\0");
     static final Bytes NAMED_GZIP_SIGNATURE = Bytes.of("\37\213\10\10");
-    static final Bytes ZIP_END_SIGNATURE = Bytes.of("PK\5\6");
+    public static final Bytes ZIP_END_SIGNATURE = Bytes.of("PK\5\6");
 
     /** A compressed bundle of Clang's offloading, in which HIP ships AMD code objects. */
     static final Bytes BUNDLE_SIGNATURE = Bytes.of("CCOB");
@@ -41,6 +41,7 @@ public record Embedded(Form form, Span span) {
     private static final Field DIRECTORY_SIZE = ZIP_END.u32();
     private static final Field DIRECTORY_OFFSET = ZIP_END.u32();
     private static final Field COMMENT_SIZE = ZIP_END.u16();
+    public static final int ZIP_END_BYTES = ZIP_END.size();
     public static final Bytes ZIP_DIRECTORY_SIGNATURE = Bytes.of("PK\1\2");
 
     private static final Layout GZIP_HEADER = new Layout();
