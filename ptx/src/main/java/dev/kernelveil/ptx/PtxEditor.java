@@ -3,6 +3,7 @@ package dev.kernelveil.ptx;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kernelveil.formats.cubin.DeviceSymbol;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -56,6 +57,25 @@ public final class PtxEditor {
     /** Whether another module could be linked to this name. */
     public boolean isLinkable(String name) {
         return outline.linkable.contains(name);
+    }
+
+    /** The symbols in the terms of a cubin's. */
+    public List<DeviceSymbol> deviceSymbols() {
+        return symbols().stream().map(this::deviceSymbol).toList();
+    }
+
+    private DeviceSymbol deviceSymbol(PtxSymbol symbol) {
+        DeviceSymbol.Kind kind =
+                switch (symbol.kind()) {
+                    case KERNEL -> DeviceSymbol.Kind.KERNEL;
+                    case FUNCTION -> DeviceSymbol.Kind.FUNCTION;
+                    case GLOBAL -> symbol.managed() ? DeviceSymbol.Kind.MANAGED : DeviceSymbol.Kind.GLOBAL;
+                    case CONSTANT -> DeviceSymbol.Kind.CONSTANT;
+                    case TEXTURE, SAMPLER -> DeviceSymbol.Kind.TEXTURE;
+                    case SURFACE -> DeviceSymbol.Kind.SURFACE;
+                    case SHARED, LOCAL -> DeviceSymbol.Kind.OTHER;
+                };
+        return new DeviceSymbol(symbol.name(), kind, symbol.defined(), isLinkable(symbol.name()), symbol.size());
     }
 
     public List<PtxText> texts() {

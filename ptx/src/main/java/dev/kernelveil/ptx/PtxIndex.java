@@ -141,7 +141,7 @@ public final class PtxIndex {
         public Bytes bytes() {
             Lexer lexer = new Lexer(text);
             lexer.reset(variable.initialiser().first());
-            return InitialBytes.of(variable.variable(), new OperandParser(lexer).initialiser(), size());
+            return InitialBytes.of(variable.variable(), new OperandParser(lexer).initialiser(), size(), (_, _) -> 0);
         }
     }
 }

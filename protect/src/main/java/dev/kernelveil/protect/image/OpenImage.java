@@ -7,7 +7,6 @@ import dev.kernelveil.formats.cubin.CubinName;
 import dev.kernelveil.formats.cubin.DeviceSymbol;
 import dev.kernelveil.formats.fatbin.Image;
 import dev.kernelveil.ptx.PtxEditor;
-import dev.kernelveil.ptx.PtxSymbol;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -36,28 +35,10 @@ public sealed interface OpenImage {
             }
             case PTX -> {
                 PtxEditor editor = PtxEditor.of(content.array());
-                yield new OfPtx(
-                        editor,
-                        editor.symbols().stream()
-                                .map(symbol -> deviceSymbol(symbol, editor))
-                                .toList());
+                yield new OfPtx(editor, editor.deviceSymbols());
             }
             case LTO, UNKNOWN -> new Opaque(content);
         };
-    }
-
-    private static DeviceSymbol deviceSymbol(PtxSymbol symbol, PtxEditor editor) {
-        DeviceSymbol.Kind kind =
-                switch (symbol.kind()) {
-                    case KERNEL -> DeviceSymbol.Kind.KERNEL;
-                    case FUNCTION -> DeviceSymbol.Kind.FUNCTION;
-                    case GLOBAL -> symbol.managed() ? DeviceSymbol.Kind.MANAGED : DeviceSymbol.Kind.GLOBAL;
-                    case CONSTANT -> DeviceSymbol.Kind.CONSTANT;
-                    case TEXTURE, SAMPLER -> DeviceSymbol.Kind.TEXTURE;
-                    case SURFACE -> DeviceSymbol.Kind.SURFACE;
-                    case SHARED, LOCAL -> DeviceSymbol.Kind.OTHER;
-                };
-        return new DeviceSymbol(symbol.name(), kind, symbol.defined(), editor.isLinkable(symbol.name()), symbol.size());
     }
 
     /** The names of the source that the symbols are made of, some perhaps more than once. */
