@@ -13,6 +13,7 @@
     <module>formats</module>
     <module>keys</module>
     <module>ptx</module>
+    <module>launch</module>
     <module>audit</module>
     <module>protect</module>
     <module>cli</module>

@@ -12,6 +12,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.kernelveil</groupId>
+      <artifactId>kernelveil-launch</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.kernelveil</groupId>
       <artifactId>kernelveil-formats</artifactId>
       <version>${project.version}</version>
     </dependency>

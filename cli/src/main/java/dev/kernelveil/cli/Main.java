@@ -31,6 +31,7 @@ public final class Main {
             Map.entry("list", ListCommand::new),
             Map.entry("extract", ExtractCommand::new),
             Map.entry("audit", AuditCommand::new),
+            Map.entry("run", RunCommand::new),
             Map.entry("key", KeyCommand::new));
 
     static final class Version implements CommandLine.IVersionProvider {

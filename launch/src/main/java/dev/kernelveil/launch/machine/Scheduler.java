@@ -1,0 +1,169 @@
+package dev.kernelveil.launch.machine;
+
+import dev.kernelveil.launch.code.Program;
+import dev.kernelveil.launch.code.Step;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the threads of one block. Each goes on alone until it comes to a stop, and no stop lets a thread go while another
+ * thread of its warp can still run. Neighbours that are at the same step go through one call of the compiled code.
+ */
+public final class Scheduler {
+    private final Program program;
+    private final Step.@Nullable Stop[] stops;
+    private final Code code;
+    private final Block block;
+    private final int[] at;
+    private final @Nullable Observer observer;
+    private final Calls calls;
+    private final Warps warps;
+    private final Barriers barriers;
+
+    Scheduler(Program program, Code code, Block block, @Nullable Observer observer) {
+        this.program = program;
+        this.code = code;
+        this.block = block;
+        this.observer = observer;
+        at = block.at;
+        stops = new Step.Stop[program.steps().size()];
+        Arrays.setAll(stops, step -> program.steps().get(step) instanceof Step.Stop stop ? stop : null);
+        calls = new Calls(program, code, block);
+        warps = new Warps(stops, block, calls);
+        barriers = new Barriers(stops, block);
+    }
+
+    public Block block() {
+        return block;
+    }
+
+    public Code code() {
+        return code;
+    }
+
+    /** The steps of the calls that the thread is in, the innermost first. */
+    public List<Integer> callers(int thread) {
+        return calls.callers(thread);
+    }
+
+    void run() {
+        int entry = program.routines().getFirst().first();
+        if (block.interruption != null) {
+            throw new Fault(String.valueOf(block.interruption)).at(0, entry);
+        }
+        calls.reset();
+        warps.reset();
+        barriers.reset();
+        if (observer == null) {
+            execute(entry, 0, at.length);
+        } else {
+            Arrays.fill(block.saved, 0);
+            Arrays.fill(at, entry);
+        }
+        while (!runTogether()) {
+            advance(0, at.length);
+            boolean moved = false;
+            for (int first = 0; first < at.length; first += Block.WARP) {
+                while (warps.meet(first)) {
+                    moved = true;
+                    advance(first, Math.min(first + Block.WARP, at.length));
+                }
+                moved |= warps.converge(first);
+            }
+            if (!barriers.release() && !moved) {
+                requireAllExited();
+                return;
+            }
+        }
+    }
+
+    /** The fast way, for as long as all threads are at one step. True once they have all exited. */
+    private boolean runTogether() {
+        while (observer == null && endOfRun(0, at.length) == at.length) {
+            int step = at[0];
+            Step.Stop stop = stops[step];
+            if (stop == null) {
+                execute(step, 0, at.length);
+            } else if (stop == Step.Control.EXIT) {
+                return true;
+            } else if (stop instanceof Step.Meet meet && at.length % Block.WARP == 0) {
+                for (int first = 0; first < at.length; first += Block.WARP) {
+                    meet.exchange().apply(block.values, block.masks, block.replies, first, -1);
+                }
+                execute(step + 1, 0, at.length);
+            } else if (stop instanceof Step.Barrier barrier
+                    && barrier.id() != Step.Barrier.POSTED
+                    && !barrier.counts()
+                    && barriers.isIdle()) {
+                execute(step + 1, 0, at.length);
+            } else {
+                break;
+            }
+        }
+        return false;
+    }
+
+    private int endOfRun(int from, int to) {
+        int differing = Arrays.mismatch(at, from, to - 1, at, from + 1, to);
+        return differing < 0 ? to : from + differing + 1;
+    }
+
+    /** Runs these threads until each waits or has exited. */
+    private void advance(int from, int to) {
+        for (boolean moved = true; moved; ) {
+            moved = false;
+            for (int thread = from, end; thread < to; thread = end) {
+                end = observer == null ? endOfRun(thread, to) : thread + 1;
+                moved |= move(thread, end);
+            }
+        }
+    }
+
+    private boolean move(int from, int to) {
+        int step = at[from];
+        Step.Stop stop = stops[step];
+        if (stop == null) {
+            if (observer != null && program.sources().get(step).begins() != null) {
+                observer.before(this, from);
+            }
+            execute(step, from, to);
+        } else if (stop == Step.Control.CALL) {
+            for (int thread = from; thread < to; thread++) {
+                calls.enter(thread);
+            }
+        } else if (stop == Step.Control.RETURN) {
+            for (int thread = from; thread < to; thread++) {
+                calls.leave(thread);
+            }
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private void execute(int step, int from, int to) {
+        Code.Piece piece = code.pieceAt(step);
+        block.reserveRows(code.rows());
+        piece.run(block, from, to);
+    }
+
+    private void requireAllExited() {
+        Map<Integer, Integer> waiting = new TreeMap<>();
+        int first = -1;
+        for (int thread = 0; thread < at.length; thread++) {
+            if (stops[at[thread]] != Step.Control.EXIT) {
+                first = first < 0 ? thread : first;
+                waiting.merge(program.lineOf(at[thread]), 1, Integer::sum);
+            }
+        }
+        if (first >= 0) {
+            StringJoiner places = new StringJoiner(", ", "deadlock: threads wait for others that never come: ", "");
+            waiting.forEach((line, count) -> places.add(count + " at line " + line));
+            throw new Fault(places.toString()).at(first, at[first]);
+        }
+    }
+}
