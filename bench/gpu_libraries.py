@@ -92,7 +92,9 @@ def nvjpeg(path: str) -> Workload:
 
     def run() -> list:
         size, stream = c_size_t(encoded.numel()), c_void_p(encoded.data_ptr())
-        require(library.nvjpegEncodeImage(handle, encoder, settings, byref(images[0]), interleaved_rgb, side, side, None))
+        require(
+            library.nvjpegEncodeImage(handle, encoder, settings, byref(images[0]), interleaved_rgb, side, side, None)
+        )
         require(library.nvjpegEncodeRetrieveBitstream(handle, encoder, stream, byref(size), None))
         torch.cuda.synchronize()
         require(library.nvjpegDecode(handle, decoder, stream, size, interleaved_rgb, byref(images[1]), None))
@@ -217,7 +219,9 @@ def main(kernelveil: str, work: Path, example: Path, jpeg: Path) -> bool:
     with ThreadPoolExecutor() as pool:
         pending = {name: [pool.submit(protect, path) for path in paths] for name, paths in originals.items()}
         copies = {name: [job.result() for job in jobs] for name, jobs in pending.items()}
-    pairs = {name: [start(name, originals[name], ""), start(name, copies[name], str(work / "mirror"))] for name in copies}
+    pairs = {
+        name: [start(name, originals[name], ""), start(name, copies[name], str(work / "mirror"))] for name in copies
+    }
     digests = {name: [process.stdout.readline() for process in pair] for name, pair in pairs.items()}
     outcomes = [compare(name, pair, digests[name]) for name, pair in pairs.items()]
     return all(outcomes)

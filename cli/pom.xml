@@ -35,6 +35,12 @@
       <artifactId>jackson-dataformat-toml</artifactId>
       <version>3.3.0</version>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

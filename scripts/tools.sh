@@ -55,3 +55,8 @@ cuda_prefix() {
 peer_prefix() {
     conda_prefix peer cuda-version=13.2 cuda-cuobjdump cuda-nvdisasm cuda-cuxxfilt
 }
+
+# What vendors run on their binaries after linking, and the linters for everything that is not Java.
+workbench_prefix() {
+    conda_prefix workbench binutils patchelf elfutils lld=20 llvm-tools=20 gdb make clang-format=20 shellcheck ruff
+}

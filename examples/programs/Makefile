@@ -11,6 +11,8 @@ SASS_ONLY = -gencode arch=compute_$(ARCH),code=sm_$(ARCH)
 PTX_ONLY = -gencode arch=compute_80,code=compute_80
 LIBRARY = -shared -Xcompiler -fPIC -DAS_LIBRARY
 SHARED = -cudart shared
+# As CUDA 11 and 12 do unasked.
+EXPORTING_STUBS = --device-entity-has-hidden-visibility=false -static-global-template-stub=false
 FIXED = -Xcompiler -fno-pie,-no-pie
 DRIVER = -L$(dir $(realpath $(shell command -v $(NVCC))))../targets/x86_64-linux/lib/stubs -lcuda
 
@@ -25,7 +27,7 @@ COMMA := ,
 RDC = -rdc=true
 TWO_PARTS = separate.cu separate_part.cu
 
-all: $(OUT)/host
+all: $(OUT)/host $(OUT)/parts/libcustomer.so $(OUT)/parts/libunlinked.so
 
 $(eval $(call sample,static-pie,basic.cu,$(BOTH)))
 $(eval $(call sample,static-fixed-stripped,basic.cu,$(BOTH) -O2 $(FIXED) -Xlinker -s))
@@ -36,13 +38,14 @@ $(eval $(call sample,ptx-only-debug,basic.cu,$(PTX_ONLY) $(SHARED) -G))
 $(eval $(call sample,libstatic-stripped.so,basic.cu,$(SASS_ONLY) $(LIBRARY) -O2 -Xlinker -s))
 $(eval $(call sample,libshared.so,basic.cu,$(BOTH) -gencode arch=compute_100$(COMMA)code=sm_100 \
 	-gencode arch=compute_80$(COMMA)code=sm_80 $(LIBRARY) $(SHARED) -O2 -g -lineinfo -Xlinker --build-id))
-$(eval $(call sample,libgold.so,basic.cu,$(BOTH) $(LIBRARY) $(SHARED) -Xcompiler -Os$(COMMA)-fuse-ld=gold))
-$(eval $(call sample,liblld.so,basic.cu,$(BOTH) $(LIBRARY) $(SHARED) -O3 \
+$(eval $(call sample,libgold.so,basic.cu,$(BOTH) $(LIBRARY) $(SHARED) $(EXPORTING_STUBS) \
+	-Xcompiler -Os$(COMMA)-fuse-ld=gold))
+$(eval $(call sample,liblld.so,basic.cu,$(BOTH) $(LIBRARY) $(SHARED) $(EXPORTING_STUBS) -O3 \
 	-Xcompiler -fuse-ld=lld$(COMMA)-fno-plt$(COMMA)-fcf-protection -Xlinker -O2))
 $(eval $(call sample,separate,$(TWO_PARTS),$(BOTH) $(RDC)))
 $(eval $(call sample,separate-ptx,$(TWO_PARTS),-gencode 'arch=compute_80$(COMMA)code=[sm_80$(COMMA)compute_80]' $(RDC) $(SHARED)))
 $(eval $(call sample,libseparate.so,$(TWO_PARTS),$(BOTH) $(RDC) $(LIBRARY) $(SHARED) -O2 -lineinfo \
-	-Xlinker -z$(COMMA)pack-relative-relocs))
+	$(EXPORTING_STUBS) -Xlinker -z$(COMMA)pack-relative-relocs))
 $(eval $(call sample,link-time-optimised,$(TWO_PARTS),$(BOTH) $(RDC) $(SHARED) -dlto))
 $(eval $(call sample,managed,managed.cu,$(BOTH) -O2))
 $(eval $(call sample,libmanaged.so,managed.cu,$(BOTH) $(LIBRARY) $(SHARED) -O2))
@@ -51,11 +54,20 @@ $(eval $(call sample,libnested.so,nested.cu,$(BOTH) $(RDC) $(LIBRARY) $(SHARED) 
 $(eval $(call sample,asserting,asserting.cu,$(BOTH) $(SHARED)))
 $(eval $(call sample,asserting-sass,asserting.cu,$(SASS_ONLY) $(SHARED) -G))
 $(eval $(call sample,libembedded.so,embedded.cu $(OUT)/embedded_images.h,$(BOTH) $(LIBRARY) $(SHARED) -O2 $(DRIVER)))
+$(eval $(call sample,libstrings.so,shared_strings.cu shared_strings_twin.cu,$(BOTH) $(LIBRARY) $(SHARED) -Xcompiler -Os \
+	$(EXPORTING_STUBS) -Xlinker --hash-style=both))
 ifneq ($(OLD_NVCC),)
 $(eval $(call sample,old-static,basic.cu,$(BOTH) -O2 -lineinfo,$(OLD_NVCC)))
 $(eval $(call sample,old-nested,nested.cu,$(BOTH) $(RDC),$(OLD_NVCC)))
 $(eval $(call sample,old-texture,texture.cu,$(BOTH),$(OLD_NVCC)))
 endif
+
+# Not programs: one imports a launch stub, and the other still needs the device linker.
+$(OUT)/parts/libcustomer.so: customer.cu Makefile | $(OUT)
+	$(NVCC) $(FLAGS) $(BOTH) $(LIBRARY) $(SHARED) $(EXPORTING_STUBS) $< -o $@
+
+$(OUT)/parts/libunlinked.so: separate_part.cu Makefile | $(OUT)
+	$(NVCC) $(FLAGS) $(BOTH) $(RDC) $(LIBRARY) $(SHARED) --no-device-link $< -o $@
 
 $(OUT)/wave.%: embedded_kernel.cu Makefile | $(OUT)
 	$(NVCC) $(BOTH) -lineinfo -$* $< -o $@
@@ -72,6 +84,6 @@ $(OUT)/host: host.c | $(OUT)
 	$(CC) -Wall -Wextra -Werror $< -ldl -o $@
 
 $(OUT):
-	mkdir -p $@
+	mkdir -p $@/parts
 
 .PHONY: all

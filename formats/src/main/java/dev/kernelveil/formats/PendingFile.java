@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** An output that appears whole or not at all. Only its owner can read it, unless it is given another mode. */
 public final class PendingFile implements AutoCloseable {
@@ -24,17 +25,30 @@ public final class PendingFile implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(new Thread(PendingFile::removeUnfinished));
     }
 
+    private record Draft(Path path, FileChannel channel, Output output) {}
+
     private final Path target;
-    private final Path temporary;
     private final List<FileChannel> channels = new ArrayList<>();
-    private final Output output;
+    private @Nullable Draft draft;
 
     private PendingFile(Path target) throws IOException {
         this.target = target;
-        temporary = newTemporary();
-        UNFINISHED.add(temporary);
-        channels.add(FileChannel.open(temporary, WRITE));
-        output = new Output(channels.getFirst());
+        Files.delete(newTemporary());
+    }
+
+    /** Made as late as possible: a process that is killed outright cannot remove it. */
+    private Draft draft() {
+        try {
+            if (draft == null) {
+                Path path = newTemporary();
+                UNFINISHED.add(path);
+                channels.add(FileChannel.open(path, WRITE));
+                draft = new Draft(path, channels.getLast(), new Output(channels.getLast()));
+            }
+            return draft;
+        } catch (IOException e) {
+            throw BadInputException.cannot("write", target, e);
+        }
     }
 
     /** Makes the folders that lead to {@code target}, and fails early if it cannot be written. */
@@ -62,7 +76,7 @@ public final class PendingFile implements AutoCloseable {
     }
 
     public Output output() {
-        return output;
+        return draft().output;
     }
 
     /** Room on the same disk for a part of the output that is made ahead of its turn. */
@@ -78,7 +92,7 @@ public final class PendingFile implements AutoCloseable {
     public void takeModeOf(Path other) {
         try {
             if (Files.getFileAttributeView(other, PosixFileAttributeView.class) != null) {
-                Files.setAttribute(temporary, "unix:mode", Files.getAttribute(other, "unix:mode"));
+                Files.setAttribute(draft().path, "unix:mode", Files.getAttribute(other, "unix:mode"));
             }
         } catch (IOException e) {
             throw BadInputException.cannot("write", target, e);
@@ -87,8 +101,8 @@ public final class PendingFile implements AutoCloseable {
 
     public void commit() {
         try {
-            channels.getFirst().close();
-            Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
+            draft().channel.close();
+            Files.move(draft().path, target, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             throw BadInputException.cannot("write", target, e);
         }
@@ -97,8 +111,8 @@ public final class PendingFile implements AutoCloseable {
     /** Like {@link #commit}, but leaves a file alone that is already there, even one made at the same moment. */
     public void commitIfAbsent() {
         try {
-            channels.getFirst().force(true);
-            Files.createLink(target, temporary);
+            draft().channel.force(true);
+            Files.createLink(target, draft().path);
         } catch (IOException e) {
             if (!Files.exists(target)) {
                 throw BadInputException.cannot("write", target, e);
@@ -112,8 +126,10 @@ public final class PendingFile implements AutoCloseable {
             for (FileChannel channel : channels) {
                 channel.close();
             }
-            Files.deleteIfExists(temporary);
-            UNFINISHED.remove(temporary);
+            if (draft != null) {
+                Files.deleteIfExists(draft.path);
+                UNFINISHED.remove(draft.path);
+            }
         } catch (IOException e) {
             throw BadInputException.cannot("write", target, e);
         }

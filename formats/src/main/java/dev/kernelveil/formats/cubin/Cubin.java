@@ -47,7 +47,11 @@ public record Cubin(ElfFile elf, List<Symbol> symbols) {
             throw new BadInputException("damaged: it lacks the header of a 64-bit cubin");
         }
         ElfFile elf = ElfFile.read(bytes);
-        elf.bytes().slice(0, sizeOf(elf));
+        for (Section section : elf.sections()) {
+            if (isStored(section)) {
+                bytes.slice(section.offset(), section.size());
+            }
+        }
         return new Cubin(elf, elf.symbolsOfType(Section.SYMTAB));
     }
 

@@ -98,6 +98,6 @@ public record Sass(long address, long low, long high, Arch arch) {
         }
         long offset = (opcode == LDCU ? UNIFORM_CONSTANT_OFFSET : CONSTANT_OFFSET).of(low);
         boolean indexed = (opcode == LDC || opcode == LDCU) && INDEX_REGISTER.of(low) != ZERO_REGISTER;
-        return indexed && offset == 0 ? indexable && offsets.start() == 0 : offsets.contains(offset);
+        return (indexed && offset == 0) ? indexable && offsets.start() == 0 : offsets.contains(offset);
     }
 }

@@ -5,6 +5,7 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.elf.LoadCheck;
 import dev.kernelveil.formats.elf.Pointers;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
@@ -91,6 +92,7 @@ public final class LinkedBinary {
         if (elf.sections().isEmpty()) {
             throw new BadInputException("has no section headers; protect it before they are removed");
         }
+        LoadCheck.run(elf);
         return elf;
     }
 

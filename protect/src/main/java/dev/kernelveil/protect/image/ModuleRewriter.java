@@ -57,6 +57,7 @@ public final class ModuleRewriter {
         this.names = names;
         this.survey = survey;
         selection = new Selection(options.dropPtx(), options.archs());
+        selection.requireCodeForEach(modules);
         compression = new Compression(modules, fileSize, options.bestCompression());
         texts = new SourceTexts(names);
     }

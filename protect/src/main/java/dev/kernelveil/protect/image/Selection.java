@@ -16,6 +16,17 @@ public record Selection(boolean dropPtx, List<Arch> archs) {
     /** SASS for {@code arch}, to be made from the PTX entry at {@code source}. */
     public record Addition(Arch arch, int source) {}
 
+    void requireCodeForEach(List<GpuModule> modules) {
+        for (Arch arch : archs) {
+            if (modules.stream()
+                    .flatMap(module -> module.carrier().images().stream())
+                    .noneMatch(image -> image.runsOn(arch.number()))) {
+                throw new BadInputException(
+                        "has no code that " + arch + " can run, neither SASS nor PTX; add it with nvcc -gencode");
+            }
+        }
+    }
+
     public boolean keeps(Image image, GpuModule module) {
         List<? extends Image> all = module.carrier().images();
         return switch (image.kind()) {

@@ -1,0 +1,85 @@
+package dev.kernelveil.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** Outside programs, installed on first use by scripts/tools.sh. */
+final class Tools {
+    static final Path ROOT = Path.of(System.getProperty("kernelveil.root"));
+
+    private static final Map<String, String> OUTPUTS = new ConcurrentHashMap<>();
+
+    private Tools() {}
+
+    /** Runs a shell command in the project's root, once for all tests, and returns what it printed. */
+    static String once(String command) {
+        return OUTPUTS.computeIfAbsent(
+                command,
+                _ -> run(ROOT, Map.of(), "bash", "-c", "source scripts/tools.sh && " + command)
+                        .succeeded()
+                        .out()
+                        .strip());
+    }
+
+    static Path workbench(String program) {
+        return Path.of(once("workbench_prefix"), "bin", program);
+    }
+
+    static Path peer(String program) {
+        return Path.of(once("peer_prefix"), "bin", program);
+    }
+
+    static Path cuda() {
+        return Path.of(once("cuda_prefix 13.0"));
+    }
+
+    static Outcome run(Object... command) {
+        return run(ROOT, Map.of(), command);
+    }
+
+    static Outcome run(Path folder, Map<String, String> environment, Object... command) {
+        try {
+            Path out = Files.createTempFile("kernelveil", ".out");
+            Path err = Files.createTempFile("kernelveil", ".err");
+            var builder = new ProcessBuilder(
+                    Arrays.stream(command).map(String::valueOf).toList());
+            builder.environment().putAll(environment);
+            Process process = builder.directory(folder.toFile())
+                    .redirectOutput(out.toFile())
+                    .redirectError(err.toFile())
+                    .start();
+            process.getOutputStream().close();
+            if (!process.waitFor(15, TimeUnit.MINUTES)) {
+                process.destroyForcibly();
+                throw new AssertionError(Arrays.toString(command) + " hangs");
+            }
+            var outcome = new Outcome(process.exitValue(), text(out), text(err));
+            Files.delete(out);
+            Files.delete(err);
+            return outcome;
+        } catch (IOException | InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static byte[] bytes(Path file) {
+        try {
+            return Files.readAllBytes(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** With one char for each byte, to search as {@code strings} would. */
+    static String text(Path file) {
+        return new String(bytes(file), ISO_8859_1);
+    }
+}
