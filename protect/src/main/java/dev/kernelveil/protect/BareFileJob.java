@@ -19,7 +19,7 @@ record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, Vendor
     public ProtectReport run(PendingFile result, Optional<Bytes> debugLink, Progress progress) {
         List<GpuModule> modules = List.of(module);
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
-        Survey survey = new Survey(modules, options, names);
+        Survey survey = new Survey(bytes, modules, options, names);
         ModuleRewriter rewriter = new ModuleRewriter(modules, bytes.size(), options, names, survey);
         Tally tally = new Tally(modules, progress);
         ModuleRewriter.Result rewritten = rewriter.rewrite(module);

@@ -57,8 +57,8 @@ final class LinkedFileJob implements Job {
         List<GpuModule> modules = binary.modules();
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
         HostRename hostRename = new HostRename(binary, names, new Importers(path, options.usedBy()));
-        ModuleRewriter rewriter =
-                new ModuleRewriter(modules, elf().bytes().size(), options, names, new Survey(modules, options, names));
+        ModuleRewriter rewriter = new ModuleRewriter(
+                modules, elf().bytes().size(), options, names, new Survey(elf().bytes(), modules, options, names));
         String fileId = hashing.result();
 
         Vacancies vacancies = new Vacancies(binary);

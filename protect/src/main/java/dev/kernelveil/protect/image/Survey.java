@@ -1,17 +1,18 @@
 package dev.kernelveil.protect.image;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.cubin.DeviceSymbol;
 import dev.kernelveil.formats.fatbin.Image;
 import dev.kernelveil.formats.fatbin.ImageKind;
 import dev.kernelveil.formats.scan.Carrier;
+import dev.kernelveil.formats.scan.PackedNames;
 import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.binary.GpuModule;
 import dev.kernelveil.protect.binary.GpuModule.Reach;
 import dev.kernelveil.protect.names.NamePolicy;
 import dev.kernelveil.protect.names.Reason;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -36,7 +37,7 @@ public final class Survey {
     private final Set<String> linkedNames = new HashSet<>();
     private final Map<String, Boolean> linkedProofs = new HashMap<>();
 
-    public Survey(List<GpuModule> modules, ProtectOptions options, NamePolicy names) {
+    public Survey(Bytes file, List<GpuModule> modules, ProtectOptions options, NamePolicy names) {
         this.options = options;
         List<GpuModule> binding = modules.stream()
                 .filter(module -> module.reach() != Reach.REGISTERED || module.separate() || keepsOpaque(module))
@@ -46,7 +47,7 @@ public final class Survey {
                 .filter(GpuModule::separate)
                 .flatMap(module -> bond(module).stream())
                 .findFirst();
-        List<Findings> all = Parallel.map(binding, Survey::look);
+        List<Findings> all = Parallel.map(binding, module -> look(file, module));
         for (int i = 0; i < binding.size(); i++) {
             GpuModule module = binding.get(i);
             Findings found = all.get(i);
@@ -89,9 +90,14 @@ public final class Survey {
         };
     }
 
-    private static Findings look(GpuModule module) {
+    private static Findings look(Bytes file, GpuModule module) {
         Findings found = new Findings(new HashSet<>(), new HashSet<>(), new HashMap<>(), true);
-        for (Image image : new ArrayList<>(module.carrier().images())) {
+        if (module.carrier() instanceof Carrier.Packed packed) {
+            BadInputException.naming(packed.describe(), () -> PackedNames.of(file.slice(packed.span())))
+                    .forEach(
+                            name -> found.symbols.add(new DeviceSymbol(name, DeviceSymbol.Kind.KERNEL, true, true, 0)));
+        }
+        for (Image image : module.carrier().images()) {
             try {
                 OpenImage open = OpenImage.of(image);
                 found.symbols.addAll(open.symbols());
