@@ -91,7 +91,7 @@ public record Cubin(ElfFile elf, List<Symbol> symbols) {
 
     /**
      * Line tables, DWARF, embedded PTX text, and the relocations of all these. Not .debug_frame: every cubin has it, it
-     * holds no names, and without it a crash report cannot name the kernel.
+     * holds no names, and debuggers unwind with it.
      */
     public static boolean isDebugData(Section section) {
         String name = section.name();
