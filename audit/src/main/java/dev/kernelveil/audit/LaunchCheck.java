@@ -7,7 +7,6 @@ import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.pe.CoffFile;
-import dev.kernelveil.formats.pe.CoffSymbol;
 import dev.kernelveil.formats.pe.Import;
 import dev.kernelveil.formats.pe.PeFile;
 import dev.kernelveil.formats.x86.Calls;
@@ -37,7 +36,7 @@ public record LaunchCheck(Answer answer, String reason) {
             }
             if (CoffFile.isObject(file)) {
                 return ofObject(CoffFile.readObject(file).symbols().stream()
-                        .map(CoffSymbol::name)
+                        .map(symbol -> symbol.name().replace("__imp_", ""))
                         .toList());
             }
             return ElfFile.isElf(file) && !Cubin.isCubin(file)

@@ -1,12 +1,14 @@
 package dev.kernelveil.ptx;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Looks things up in PTX text, and builds the IR only of the functions that are asked for. For one thread. */
@@ -14,7 +16,8 @@ public final class PtxIndex {
     private final byte[] text;
     private final Outline outline;
     private final List<Body> bodies = new ArrayList<>();
-    private @Nullable String searchable;
+    private final Map<String, Body> byName = new HashMap<>();
+    private @Nullable Map<String, Set<Body>> users;
 
     /** The definition of a kernel or device function. */
     public final class Body {
@@ -58,6 +61,7 @@ public final class PtxIndex {
         outline = new Outline(text);
         for (Outline.Definition definition : outline.definitions) {
             bodies.add(new Body(definition));
+            byName.putIfAbsent(definition.header().name(), bodies.getLast());
         }
     }
 
@@ -65,35 +69,39 @@ public final class PtxIndex {
         return List.copyOf(outline.symbols.values());
     }
 
+    public boolean declares(String symbol) {
+        return outline.symbols.containsKey(symbol);
+    }
+
     public List<Body> bodies() {
         return bodies;
     }
 
     public Optional<Body> body(String name) {
-        return bodies.stream().filter(body -> body.name().equals(name)).findFirst();
+        return Optional.ofNullable(byName.get(name));
     }
 
-    /** The other functions in whose text this name stands. */
-    public List<Body> usersOf(String name) {
-        if (searchable == null) {
-            searchable = new String(text, ISO_8859_1);
+    /** The other functions that mention this symbol. The first call reads every function's tokens. */
+    public List<Body> usersOf(String symbol) {
+        if (users == null) {
+            users = findUsers();
         }
-        List<Body> users = new ArrayList<>();
+        return List.copyOf(users.getOrDefault(symbol, Set.of()));
+    }
+
+    private Map<String, Set<Body>> findUsers() {
+        Map<String, Set<Body>> found = new HashMap<>();
+        Lexer lexer = new Lexer(text);
         for (Body body : bodies) {
-            int end = body.definition.span().end();
-            int at = searchable.indexOf(name, body.start(), end);
-            while (at > 0 && (Lexer.isWordByte(text[at - 1]) || isWordByteAt(at + name.length()))) {
-                at = searchable.indexOf(name, at + 1, end);
-            }
-            if (at > 0 && !body.name().equals(name)) {
-                users.add(body);
+            lexer.reset(body.definition.span().first());
+            for (; lexer.start() < body.definition.span().end(); lexer.advance()) {
+                String name = lexer.kind() == Lexer.NAME && text[lexer.start()] != '%' ? lexer.text() : "";
+                if (!name.isEmpty() && outline.symbols.containsKey(name) && !name.equals(body.name())) {
+                    found.computeIfAbsent(name, _ -> new LinkedHashSet<>()).add(body);
+                }
             }
         }
-        return users;
-    }
-
-    private boolean isWordByteAt(int at) {
-        return at < text.length && Lexer.isWordByte(text[at]);
+        return found;
     }
 
     /** The paths that line information refers to. */

@@ -45,8 +45,8 @@ class PtxIndexTest {
 
     @Test
     void findsTheUsersOfAWholeName() {
-        PtxIndex module =
-                index(".entry a() { mov.u64 %rd1, key; } .entry b() { mov.u64 %rd1, key2; mov.u64 %rd1, monkey; }");
+        PtxIndex module = index(
+                ".global .u32 key; .entry a() { mov.u64 %rd1, key; } .entry b() { mov.u64 %rd1, key2; mov.u64 %rd1, monkey; }");
         assertThat(module.usersOf("key")).map(PtxIndex.Body::name).containsExactly("a");
     }
 

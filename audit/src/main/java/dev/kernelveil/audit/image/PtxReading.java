@@ -68,7 +68,7 @@ public final class PtxReading implements Reading {
 
     @Override
     public boolean refersTo(String symbol) {
-        return index.symbols().stream().anyMatch(other -> other.name().equals(symbol));
+        return index.declares(symbol);
     }
 
     @Override

@@ -39,7 +39,7 @@ public record AssertTextRule() implements Rule {
     }
 
     /** Renaming leaves the names of literals alone, so this holds for a protected file too. */
-    private static boolean isCompilerMade(String symbol) {
+    static boolean isCompilerMade(String symbol) {
         return ToolchainNames.contains(symbol) || symbol.contains("__PRETTY_FUNCTION__") || symbol.contains("__func__");
     }
 

@@ -16,8 +16,10 @@ import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Registrations;
 import dev.kernelveil.formats.host.Wrapper;
 import dev.kernelveil.keys.Alias;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 
 public record MeaningfulNamesRule() implements Rule {
@@ -25,6 +27,8 @@ public record MeaningfulNamesRule() implements Rule {
 
     private static final int SHORTEST_WORD = 3;
     private static final int SHORTEST_HASH = 12;
+    private static final String NESTED = "_ZN";
+    private static final String MODULE_ID = "_INTERNAL_";
     private static final String LAUNCH_STUB = "__device_stub_";
 
     @Override
@@ -110,6 +114,21 @@ public record MeaningfulNamesRule() implements Rule {
 
     @Override
     public List<Finding> conclude(ShippedFile file, List<Evidence> evidence) {
-        return one(file, count(evidence.size(), "name") + " of kernels, functions or variables", evidence);
+        Set<String> seen = new HashSet<>();
+        List<Evidence> distinct = evidence.stream()
+                .filter(name -> seen.add(withoutModuleId(name.subject())))
+                .toList();
+        return one(file, count(distinct.size(), "name") + " of kernels, functions or variables", distinct);
+    }
+
+    /** nvcc gives each module its own copy of a header's static variables, which all demangle to the same name. */
+    private static String withoutModuleId(String name) {
+        int id = name.startsWith(NESTED) ? name.indexOf(MODULE_ID) : -1;
+        if (id != NESTED.length() + 2
+                || !Character.isDigit(name.charAt(id - 2))
+                || !Character.isDigit(name.charAt(id - 1))) {
+            return name;
+        }
+        return name.substring(Math.min(name.length(), id + Integer.parseInt(name, NESTED.length(), id, 10)));
     }
 }

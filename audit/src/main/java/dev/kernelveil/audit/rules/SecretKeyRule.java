@@ -17,7 +17,6 @@ import dev.kernelveil.audit.secrets.KnownConstants;
 import dev.kernelveil.audit.secrets.Permutation;
 import dev.kernelveil.audit.secrets.Randomness;
 import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.cubin.ToolchainNames;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -75,12 +74,8 @@ public record SecretKeyRule() implements Rule {
     }
 
     private static void inspectTables(PtxReading ptx, Consumer<Evidence> found) {
-        boolean asserts = ptx.refersTo("__assertfail");
         for (Reading.Table table : ptx.tables()) {
-            // Following each assert's text through its kernels would mean parsing them all.
-            Predicate<String> isKeyText = text -> Randomness.looksLikePassword(text)
-                    && (!asserts || !ToolchainNames.contains(table.symbol()) || text.matches("[^ ().]+"));
-            if (couldBeKey(table, isKeyText)) {
+            if (couldBeKey(table, text -> Randomness.looksLikePassword(text) && !isMessage(table, text, ptx))) {
                 Set<KeyFlow.Use> uses = KeyFlow.ofVariable(ptx.index(), table.symbol());
                 if (table.text().isPresent()) {
                     uses.remove(KeyFlow.Use.ADD);
@@ -90,6 +85,13 @@ public record SecretKeyRule() implements Rule {
                 }
             }
         }
+    }
+
+    /** Following the text of each assert through its kernels would mean parsing them all. */
+    private static boolean isMessage(Reading.Table table, String text, PtxReading ptx) {
+        boolean token = text.matches("[^ ().<>]*\\d[^ ().<>]*") && !text.contains("_");
+        return AssertTextRule.isCompilerMade(table.symbol())
+                && (text.contains("%") || (!token && ptx.refersTo("__assertfail")));
     }
 
     private static void inspectCode(PtxReading ptx, Consumer<Evidence> found) {

@@ -57,7 +57,7 @@ public record FoldedKey(List<Immediate> parts, Set<KeyFlow.Use> uses) {
         for (List<Immediate> bytes : List.of(xoredBytes, comparedBytes)) {
             if (bytes.size() >= FEWEST_BYTES) {
                 Optional.of(usedDirectly(bytes))
-                        .filter(key -> key.hasOneOperandEach() && (key.isLongAndRandom() || key.isPassword()))
+                        .filter(key -> (key.isLongAndRandom() || key.isPassword()) && key.hasOneOperandEach())
                         .ifPresent(keys::add);
             }
         }

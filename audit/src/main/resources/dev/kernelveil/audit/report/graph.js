@@ -43,38 +43,40 @@ function placeBoxes(nodes) {
   const rows = [];
   for (const box of boxes) (rows[box.row] ??= []).push(box);
   let y = BOX.down;
-  let width = 0;
+  const widths = [];
   for (const row of rows) {
     const rowWidth = row.length * (BOX.width + BOX.across);
     const bottom = y + row.reduce((tallest, box) => Math.max(tallest, box.height), 0);
     row.forEach((box, i) => Object.assign(box, { x: (i + 0.5) * (BOX.width + BOX.across) - rowWidth / 2, y, bottom }));
-    width = Math.max(width, rowWidth);
+    widths.push(rowWidth);
     y = bottom + BOX.down;
   }
-  return { boxes, width, height: y };
+  return { boxes, widths, height: y };
 }
 
-// Edges that skip rows run beside the blocks, the shortest innermost. Returns the number of lanes.
-function assignLanes(edges) {
-  const lanes = [];
+// Edges that skip rows run beside the blocks that they pass, the shortest innermost. Returns how far out they reach.
+function assignLanes(edges, widths) {
+  const placed = [];
   for (const edge of edges.toSorted((a, b) => a.last - a.first - (b.last - b.first))) {
-    const free = lanes.findIndex(lane => lane.every(other => other.last < edge.first || other.first > edge.last));
-    edge.lane = free < 0 ? lanes.push([]) - 1 : free;
-    lanes[edge.lane].push(edge);
+    edge.lane = 0;
+    for (let row = edge.first - 1; row <= edge.last; row++) edge.lane = Math.max(edge.lane, (widths[row] ?? 0) / 2);
+    for (const other of placed) {
+      if (other.last >= edge.first && other.first <= edge.last) edge.lane = Math.max(edge.lane, other.lane + BOX.lane);
+    }
+    placed.push(edge);
   }
-  return lanes.length;
+  return placed.reduce((reach, edge) => Math.max(reach, edge.lane), Math.max(...widths) / 2);
 }
 
-function edgePath({ from, to, back, lane }, width) {
+function edgePath({ from, to, back, lane }) {
   const start = from.y + from.height;
   if (lane === undefined) {
     const middle = from.bottom + BOX.down / 2;
     return `M${from.x},${start} V${from.bottom} C${from.x},${middle} ${to.x},${middle - 8} ${to.x},${to.y - 6} V${to.y}`;
   }
   const side = back ? -1 : 1;
-  const x = side * (width / 2 + lane * BOX.lane);
   const shift = side * (BOX.width / 2 - 30);
-  return `M${from.x + shift},${start} V${from.bottom + 10} H${x} V${to.y - 16} H${to.x + shift} V${to.y}`;
+  return `M${from.x + shift},${start} V${from.bottom + 10} H${side * lane} V${to.y - 16} H${to.x + shift} V${to.y}`;
 }
 
 function drawBox({ node, x, y, height }, visible) {
@@ -88,18 +90,18 @@ function drawBox({ node, x, y, height }, visible) {
 }
 
 function drawGraph(nodes, visible) {
-  const { boxes, width, height } = placeBoxes(nodes);
+  const { boxes, widths, height } = placeBoxes(nodes);
   const edges = boxes.flatMap(from => from.node.next.map(index => {
     const to = boxes[index];
     return { from, to, back: to.row <= from.row, first: Math.min(from.row + 1, to.row), last: Math.max(from.row + 1, to.row) };
   }));
-  const left = width / 2 + assignLanes(edges.filter(edge => edge.back)) * BOX.lane + BOX.margin;
-  const right = width / 2 + assignLanes(edges.filter(edge => edge.to.row > edge.from.row + 1)) * BOX.lane + BOX.margin;
+  const left = assignLanes(edges.filter(edge => edge.back), widths) + BOX.margin;
+  const right = assignLanes(edges.filter(edge => edge.to.row > edge.from.row + 1), widths) + BOX.margin;
   const drawing = svg("svg", { viewBox: `${-left} 0 ${left + right} ${height}`, width: left + right, height, role: "img" },
     svg("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" },
       svg("path", { d: "M0,0 L8,4 L0,8 z" })));
   for (const edge of edges) {
-    drawing.append(svg("path", { d: edgePath(edge, width), class: edge.back ? "edge back" : "edge", "marker-end": "url(#arrow)" }));
+    drawing.append(svg("path", { d: edgePath(edge), class: edge.back ? "edge back" : "edge", "marker-end": "url(#arrow)" }));
   }
   for (const box of boxes) drawing.append(drawBox(box, visible));
   return { drawing, entry: left + boxes[0].x, loops: edges.filter(edge => edge.back).length };

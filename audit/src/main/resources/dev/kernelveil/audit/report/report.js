@@ -93,10 +93,10 @@ function showFindings() {
 }
 
 function coverageCell(gpu) {
-  const label = { sass: "SASS", jit: "JIT", partial: "Part", none: "\u2013" }[gpu?.status];
-  return gpu
-    ? titled(element("td", gpu.status, label), `${gpu.gpu}: ${count(gpu.sass, "module")} with SASS, ${gpu.jit} by JIT, ${gpu.nothing} with nothing`)
-    : element("td", "none");
+  if (!gpu) return element("td", "none");
+  const share = Math.floor((100 * (gpu.sass + gpu.jit)) / (gpu.sass + gpu.jit + gpu.nothing));
+  const label = { sass: "SASS", jit: "JIT", partial: `${Math.max(1, share)}%`, none: "\u2013" }[gpu.status];
+  return titled(element("td", gpu.status, label), `${gpu.gpu}: ${count(gpu.sass, "module")} with SASS, ${gpu.jit} by JIT, ${gpu.nothing} with nothing`);
 }
 
 function showCoverage() {

@@ -8,6 +8,7 @@ import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.scan.Embedded;
 import dev.kernelveil.formats.scan.Inventory;
 import dev.kernelveil.formats.scan.Scanner;
+import dev.kernelveil.formats.scan.SpelledOut;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -161,6 +162,8 @@ public final class Walker {
                 case ZLIB -> expand(inner, () -> new InflaterInputStream(stored.stream()));
                 case ZIP -> attempt(inner, () -> ZipArchive.read(stored, new MembersOf(inner)));
                 case UTF16 -> content(inner, Bytes.of(new String(stored.array(), UTF_16LE)));
+                case ARRAY -> content(inner, SpelledOut.bytesOfArray(stored));
+                case LITERAL -> content(inner, SpelledOut.textOfLiteral(stored));
             }
         }
     }

@@ -21,7 +21,7 @@ public record Sass(long address, long low, long high, Arch arch) {
 
     private record Bits(int first, int count) {
         long of(long word) {
-            return word >>> first & ((1L << count) - 1);
+            return (word >>> first) & ((1L << count) - 1);
         }
     }
 

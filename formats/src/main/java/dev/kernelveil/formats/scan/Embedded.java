@@ -19,7 +19,11 @@ public record Embedded(Form form, Span span) {
         ZLIB,
         ZIP,
         /** The strings of .NET and of Windows resources, and what PowerShell writes. */
-        UTF16
+        UTF16,
+        /** Bytes spelled out in source code, as xxd and bin2c do. */
+        ARRAY,
+        /** PTX in the string literals of source code. */
+        LITERAL
     }
 
     static final Bytes GZIP_SIGNATURE = Bytes.of("\37\213\10\0");

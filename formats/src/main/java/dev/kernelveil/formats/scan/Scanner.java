@@ -22,6 +22,8 @@ public final class Scanner {
         ZIP_END,
         SOURCE,
         WIDE_TEXT,
+        ARRAY,
+        LITERAL,
         MARK
     }
 
@@ -30,6 +32,8 @@ public final class Scanner {
 
     private static final List<String> WIDE_KEYWORDS =
             List.of(".target sm_", "__kernel", "kernel void", "__global__", "@triton.jit");
+    private static final List<String> PROMISING_ENDINGS =
+            List.of(".ptx", ".cubin", ".fatbin", ".ltoir", ".optixir", ".spv", ".hsaco");
     private static final Bytes LTO_MAGIC = Bytes.of("\355\103\116\177");
 
     private final List<Bytes> wanted = new ArrayList<>();
@@ -48,6 +52,8 @@ public final class Scanner {
         add(Embedded.NAMED_GZIP_SIGNATURE, Sign.GZIP, 1);
         add(Embedded.BUNDLE_SIGNATURE, Sign.BUNDLE, 0);
         add(Embedded.ZIP_END_SIGNATURE, Sign.ZIP_END, 0);
+        add(SpelledOut.ARRAY_SIGNATURE, Sign.ARRAY, 0);
+        add(SpelledOut.LITERAL_SIGNATURE, Sign.LITERAL, 0);
         for (int i = 0; i < SourceText.CUES.size(); i++) {
             add(Bytes.of(SourceText.CUES.get(i).keyword()), Sign.SOURCE, i);
         }
@@ -76,7 +82,19 @@ public final class Scanner {
             pass.addSource(new GpuCode.Plain(Kind.OPENCL, "", 0, bytes));
         }
         signatures.search(bytes, pass);
-        return pass.found;
+        Inventory found = pass.found;
+        if (found.code().isEmpty()
+                && found.embedded().isEmpty()
+                && found.damage().isEmpty()
+                && bytes.size() > 0) {
+            for (String ending : PROMISING_ENDINGS) {
+                if (fileName.endsWith(ending)) {
+                    found.damage()
+                            .add("it is named " + ending + ", but is not in a form of that which kernelveil knows");
+                }
+            }
+        }
+        return found;
     }
 
     private final class Pass implements Signatures.Visitor {
@@ -104,6 +122,8 @@ public final class Scanner {
                     case ZIP_END -> readZip(start);
                     case SOURCE -> readSource(index, start);
                     case WIDE_TEXT -> addEmbedded(Optional.of(Embedded.wideTextAround(bytes, start)));
+                    case ARRAY -> addEmbedded(SpelledOut.arrayAt(bytes, start));
+                    case LITERAL -> addEmbedded(SpelledOut.literalAround(bytes, start, done));
                     case MARK -> found.marks().add(new Inventory.Mark(markers.get(index), start));
                 }
             } catch (BadInputException e) {

@@ -1,5 +1,6 @@
 package dev.kernelveil.formats.archive;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,7 +17,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
@@ -161,6 +164,26 @@ class WalkerTest {
                         "in!/(zlib) sm_80 ptx",
                         "in!/(zip)!/k.ptx sm_80 ptx",
                         "in!/(utf16) sm_80 ptx");
+    }
+
+    @Test
+    void findsCodeThatSourceTextSpellsOut() throws IOException {
+        String bytes =
+                HexFormat.ofDelimiter(",\n ").withPrefix("0x").formatHex((PTX + " ".repeat(40)).getBytes(ISO_8859_1));
+        String literals = PTX.lines().map(line -> '"' + line + "\\n\"").collect(Collectors.joining("\n  "));
+        String header = "char a[] = {\n" + bytes + "};\nchar b[] = {0x01, 0x02};\nchar *c = " + literals
+                + ";\nchar *d = \".target sm_80\";";
+        assertThat(walk(Bytes.of(header)))
+                .map(line -> line.replaceAll(" at 0x\\w+", ""))
+                .containsExactly("in!/(array) sm_80 ptx", "in!/(literal) sm_80 ptx");
+    }
+
+    @Test
+    void aFileThatIsNotWhatItsNameSaysIsNotClean() throws IOException {
+        assertThat(walk(Files.writeString(folder.resolve("k.cubin"), "scrambled")))
+                .singleElement()
+                .asString()
+                .contains("unread: it is named .cubin");
     }
 
     @Test
