@@ -60,3 +60,15 @@ peer_prefix() {
 workbench_prefix() {
     conda_prefix workbench binutils patchelf elfutils lld=20 llvm-tools=20 gdb make clang-format=20 shellcheck ruff
 }
+
+# The browser that the HTML report is tested in. conda-forge has none, so it comes from Debian's packages.
+chromium_command() {
+    local as_root=()
+    command -v chromium || command -v chromium-browser || command -v google-chrome || {
+        ((EUID == 0)) || as_root=(sudo)
+        echo "Installing chromium with apt-get" >&2
+        "${as_root[@]}" apt-get update --quiet >&2
+        "${as_root[@]}" apt-get install --yes --quiet --no-install-recommends chromium fonts-dejavu-core >&2 &&
+            command -v chromium
+    }
+}

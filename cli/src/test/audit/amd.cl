@@ -1,0 +1,1 @@
+__kernel void sharpen_edges(__global float *pixels) { pixels[0] *= 2; }
