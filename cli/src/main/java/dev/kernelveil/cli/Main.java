@@ -44,6 +44,9 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // No option has such a type, and picocli would look each one up by reflection.
+        System.setProperty("picocli.converters.excludes", "java.(sql|time).*");
+        WarmUp.startFor(arguments);
         System.exit(run(Terminal.ofProcess(), arguments));
     }
 

@@ -18,6 +18,7 @@ final class Training {
     private Training() {}
 
     static void main(String[] arguments) throws IOException {
+        WarmUp.startFor(new String[] {"list", arguments[0]});
         String library = arguments[0];
         Path scratch = Path.of(arguments[1]);
         String result = scratch.resolve("result").toString();
