@@ -10,7 +10,6 @@ import dev.kernelveil.launch.machine.Observer;
 import dev.kernelveil.ptx.PtxModule;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,7 +67,7 @@ public final class Cpu {
             grid.run();
             times.add(Duration.ofNanos(System.nanoTime() - start));
         }
-        Map<String, Bytes> variables = new LinkedHashMap<>();
+        Map<String, Bytes> variables = loaded.variables().changed();
         for (String name : loaded.launch().dumps()) {
             variables.put(name, loaded.variables().content(name));
         }

@@ -64,6 +64,10 @@ public record Lifted(String place, ImageKind kind, Bytes content, String kernel,
         });
     }
 
+    public static Lifted ptxFrom(Path file, @Nullable String wanted) {
+        return from(file, wanted, image -> image.kind() == ImageKind.PTX, "PTX");
+    }
+
     public PtxModule module() {
         return PtxModule.parse(content.array());
     }

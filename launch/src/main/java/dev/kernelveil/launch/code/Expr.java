@@ -2,13 +2,20 @@ package dev.kernelveil.launch.code;
 
 import static java.lang.classfile.TypeKind.FLOAT;
 import static java.lang.classfile.TypeKind.INT;
+import static java.lang.classfile.TypeKind.LONG;
 
+import dev.kernelveil.launch.machine.Block;
+import dev.kernelveil.launch.machine.Region;
+import dev.kernelveil.ptx.Space;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A value that one thread computes. Instructions are decoded into these, and these are compiled. */
 public sealed interface Expr {
@@ -44,12 +51,16 @@ public sealed interface Expr {
         BLOCK,
         /** The thread's number in its block. */
         THREAD,
+        /** {@code %tid.x}. */
+        COLUMN,
+        /** The rest of the thread's number: {@code %tid.y} and {@code %tid.z} together. */
+        ROW,
         /** The block's shared memory. */
         SHARED;
 
         @Override
         public TypeKind kind() {
-            return this == THREAD ? INT : TypeKind.REFERENCE;
+            return this == BLOCK || this == SHARED ? TypeKind.REFERENCE : INT;
         }
     }
 
@@ -113,17 +124,32 @@ public sealed interface Expr {
         public TypeKind kind() {
             return TypeKind.from(method.getReturnType()).asLoadable();
         }
+
+        /** Whether it is given anything that can change. */
+        public boolean usesMemory() {
+            for (Class<?> type : method.getParameterTypes()) {
+                if (type.isArray() || type == Block.class || type == Region.class) {
+                    return true;
+                }
+            }
+            return false;
+        }
     }
 
     /**
-     * An access whose first argument is a generic address.
+     * A load, whose bits above {@code size} bytes are undefined, or a store.
      *
-     * @param near does the same, given first the words and the address of the region that is probably meant
+     * @param space global for any generic address
      */
-    record Access(Invoke anywhere, Method near) implements Expr {
+    record Access(
+            Space space,
+            Expr base,
+            long offset,
+            int size,
+            @Nullable Expr stored) implements Expr {
         @Override
         public TypeKind kind() {
-            return anywhere.kind();
+            return stored != null ? TypeKind.VOID : size == Long.BYTES ? LONG : INT;
         }
     }
 
@@ -136,8 +162,38 @@ public sealed interface Expr {
             case Test test -> List.of(test.left, test.right);
             case Select select -> List.of(select.condition, select.whenTrue, select.whenFalse);
             case Invoke invoke -> invoke.arguments;
-            case Access access -> access.anywhere.arguments;
+            case Access access -> access.stored == null ? List.of(access.base) : List.of(access.base, access.stored);
         };
+    }
+
+    default Expr mapChildren(UnaryOperator<Expr> map) {
+        List<Expr> parts = new ArrayList<>(children());
+        parts.replaceAll(map);
+        return switch (this) {
+            case Register _, Constant _, Late _, Known _, Context _ -> this;
+            case Operation operation -> new Operation(operation.kind, operation.opcode, parts);
+            case Reinterpreted cast -> new Reinterpreted(cast.kind, parts.getFirst());
+            case Canonical _ -> new Canonical(parts.getFirst());
+            case Test test -> new Test(test.relation, parts.get(0), parts.get(1), test.whenUnordered);
+            case Select _ -> new Select(parts.get(0), parts.get(1), parts.get(2));
+            case Invoke invoke -> new Invoke(invoke.method, parts, invoke.steady);
+            case Access access ->
+                new Access(
+                        access.space,
+                        parts.getFirst(),
+                        access.offset,
+                        access.size,
+                        access.stored == null ? null : parts.getLast());
+        };
+    }
+
+    /** Whether leaving it out changes nothing. */
+    default boolean isPure() {
+        boolean pure = !(this instanceof Access) && !(this instanceof Invoke invoke && !invoke.steady);
+        for (Expr child : children()) {
+            pure = pure && child.isPure();
+        }
+        return pure;
     }
 
     default void addRegistersTo(BitSet registers) {

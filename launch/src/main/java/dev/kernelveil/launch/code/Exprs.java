@@ -112,6 +112,13 @@ public final class Exprs {
         return binary("MUL", left, right);
     }
 
+    /** Of a value that is not negative. */
+    public static Expr quotient(Expr value, int divisor) {
+        return Integer.bitCount(divisor) == 1
+                ? shiftRight(value, Integer.numberOfTrailingZeros(divisor), false)
+                : binary("DIV", value, divisor);
+    }
+
     public static Expr and(Expr left, Object right) {
         return binary("AND", left, right);
     }

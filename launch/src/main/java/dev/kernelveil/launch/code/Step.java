@@ -1,10 +1,14 @@
 package dev.kernelveil.launch.code;
 
+import static java.lang.classfile.TypeKind.INT;
+
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** What a thread does next. An instruction is decoded into one step or a few. */
 public sealed interface Step {
+
     /** The number of a step, which may be decoded later than a branch to it. */
     final class Label {
         private int step = -1;
@@ -20,7 +24,9 @@ public sealed interface Step {
 
     record Assign(Expr.Register target, Expr value) implements Step {}
 
-    record Effect(Expr value) implements Step {}
+    record Effect(Expr value) implements Step {
+        public static final Effect NONE = new Effect(new Expr.Constant(INT, 0));
+    }
 
     record Jump(Label target) implements Step {}
 
@@ -45,6 +51,10 @@ public sealed interface Step {
     interface Exchange {
         /** Sets the replies of {@code lanes}, in the warp that starts at thread {@code first}. */
         void apply(long[] values, int[] masks, long[] replies, int first, int lanes);
+
+        default boolean readsMasks() {
+            return true;
+        }
     }
 
     record Meet(Exchange exchange) implements Stop {}
@@ -68,6 +78,16 @@ public sealed interface Step {
             case Branch branch -> branch.condition;
             case Switch choice -> choice.index;
             case Jump _, Stop _ -> null;
+        };
+    }
+
+    default Step mapInput(UnaryOperator<Expr> map) {
+        return switch (this) {
+            case Assign assign -> new Assign(assign.target, map.apply(assign.value));
+            case Effect effect -> new Effect(map.apply(effect.value));
+            case Branch branch -> new Branch(map.apply(branch.condition), branch.target);
+            case Switch choice -> new Switch(map.apply(choice.index), choice.targets);
+            case Jump _, Stop _ -> this;
         };
     }
 

@@ -26,7 +26,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Holds a run on the CPU and takes commands. While one thread is stepped, the others run whenever it waits for them. */
+/** Holds a run on the CPU and takes commands. The threads of a block take one instruction each in turn, so the others move on too while one is stepped. */
 public final class Debugger implements Observer {
     public static final String HELP = """
             break LINE|LABEL|FUNCTION [any]  hold the chosen thread there, or any thread
@@ -55,6 +55,7 @@ public final class Debugger implements Observer {
 
     private long chosenBlock;
     private int chosenThread;
+    private int heldThread;
     private long stepsLeft = 1;
     private int deepest = Integer.MAX_VALUE;
     private boolean tracing;
@@ -143,6 +144,7 @@ public final class Debugger implements Observer {
         finish();
         chosenBlock = scheduler.block().index();
         chosenThread = thread;
+        heldThread = thread;
         stepsLeft = 0;
         deepest = Integer.MAX_VALUE;
         sayPlace(scheduler);
@@ -177,6 +179,11 @@ public final class Debugger implements Observer {
                 deepest = words[0].startsWith("n")
                         ? scheduler.callers(chosenThread).size()
                         : Integer.MAX_VALUE;
+                // Another thread than the held one is yet to be asked about the instruction that it stands at.
+                stepsLeft += chosenThread != heldThread
+                                && program.sources().get(inspector.step()).begins() != null
+                        ? 1
+                        : 0;
                 return stepsLeft == 0;
             }
             case "thread" -> {
@@ -233,7 +240,7 @@ public final class Debugger implements Observer {
                     .filter(step -> program.sources().get(step).begins() != null
                             && program.lineOf(step) >= Integer.parseInt(place))
                     .boxed()
-                    .min(Comparator.comparing(program::lineOf))
+                    .min(Comparator.comparingInt(program::lineOf))
                     .ifPresent(starts::add);
         }
         for (Routine routine : program.routines()) {

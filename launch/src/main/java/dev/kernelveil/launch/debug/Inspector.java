@@ -158,7 +158,8 @@ record Inspector(Loaded loaded, Scheduler scheduler, int thread) {
         loaded.buffers().forEach(buffer -> known.putIfAbsent(buffer.name().replace("argument ", "arg"), buffer.base()));
         loaded.variables().placed().forEach((variable, place) -> known.put(variable, place.generic()));
         for (Routine.Name own : routine().names()) {
-            if (own.place() instanceof Place place && own.equals(routine().find(own.text(), step()))) {
+            Place place = own.place();
+            if (place != null && own.equals(routine().find(own.text(), step()))) {
                 known.put(
                         own.text(),
                         place.generic() + (place.space() == Space.LOCAL ? Block.frame(scheduler.block(), thread) : 0));

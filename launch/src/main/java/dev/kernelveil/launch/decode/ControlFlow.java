@@ -105,9 +105,8 @@ public final class ControlFlow {
         for (int i = results.size(); i < formals.size(); i++) {
             pass(in, actuals.get(i), formals.get(i), slots.get(i), true);
         }
-        boolean undefined = direct
-                && in.routine.linker.function(in.name(at)) instanceof PtxFunction function
-                && function.body() == null;
+        PtxFunction callee = direct ? in.routine.linker.function(in.name(at)) : null;
+        boolean undefined = callee != null && callee.body() == null;
         if (!undefined || !SystemCalls.decode(in, in.name(at), slots)) {
             in.stop(Step.Control.CALL, in.read(at, Type.U64), frame);
         }

@@ -115,7 +115,8 @@ public final class Decoding {
 
     public boolean hasFloatType() {
         for (String modifier : unused) {
-            if (Type.named(modifier) instanceof Type type && type.isFloat()) {
+            Type type = Type.named(modifier);
+            if (type != null && type.isFloat()) {
                 return true;
             }
         }
@@ -125,7 +126,8 @@ public final class Decoding {
     /** The next type among the modifiers, which must be one of those allowed. */
     public Type type(Set<Type> allowed) {
         for (String modifier : unused) {
-            if (Type.named(modifier) instanceof Type type) {
+            Type type = Type.named(modifier);
+            if (type != null) {
                 if (!allowed.contains(type)) {
                     break;
                 }
@@ -231,10 +233,10 @@ public final class Decoding {
         return switch (routine.find(name)) {
             case Scope.Registers registers -> lane(registers, name, selector);
             case Scope.Storage(Place place) -> routine.addressOf(place);
-            case null ->
-                SpecialRegisters.read(name, selector, routine.linker) instanceof Expr special
-                        ? special
-                        : constant(LONG, routine.linker.addressOfFunction(name));
+            case null -> {
+                Expr special = SpecialRegisters.read(name, selector, routine.linker);
+                yield special != null ? special : constant(LONG, routine.linker.addressOfFunction(name));
+            }
             default -> throw new BadInputException(name + " is not a value");
         };
     }

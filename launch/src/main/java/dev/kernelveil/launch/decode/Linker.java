@@ -92,6 +92,7 @@ public final class Linker {
             routines.add(builder.build());
             frameBytes = index == 0 ? builder.frameBytes() : frameBytes;
         }
+        variables.remember();
         long sharedBytes = variables.dynamicSharedStart() + launch.sharedBytes();
         if (sharedBytes > Launch.MOST_SHARED_BYTES) {
             throw new BadInputException(

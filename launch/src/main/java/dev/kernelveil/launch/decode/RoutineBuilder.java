@@ -234,14 +234,14 @@ final class RoutineBuilder {
         }
         decoding.requireAllUsed();
         if (beginning != null) {
-            emit(new Step.Effect(integer(0)));
+            emit(Step.Effect.NONE);
         }
     }
 
     void emit(Step step) {
         // A debugger can hold a thread only before a step that the thread takes by itself.
         if (linker.observed && beginning != null && step instanceof Step.Stop) {
-            emit(new Step.Effect(integer(0)));
+            emit(Step.Effect.NONE);
         }
         linker.steps.add(step);
         linker.sources.add(new Program.Source(index, line, beginning));
@@ -271,9 +271,8 @@ final class RoutineBuilder {
 
     Scope.@Nullable Binding find(String name) {
         Scope.Binding binding = scope.find(name, this::bindingFor);
-        return binding == null && linker.variables.placeOf(name) instanceof Place place
-                ? new Scope.Storage(place)
-                : binding;
+        Place place = binding == null ? linker.variables.placeOf(name) : null;
+        return place != null ? new Scope.Storage(place) : binding;
     }
 
     Step.Label labelOf(String name) {
@@ -310,6 +309,6 @@ final class RoutineBuilder {
     }
 
     Location location(@Nullable Space space, Expr base, long offset) {
-        return new Location(space, base, offset, linker.memory, !linker.observed);
+        return new Location(space, base, offset, linker.observed ? null : linker.memory.parameters());
     }
 }

@@ -3,8 +3,10 @@ package dev.kernelveil.launch.decode;
 import static dev.kernelveil.launch.code.Exprs.and;
 import static dev.kernelveil.launch.code.Exprs.call;
 import static dev.kernelveil.launch.code.Exprs.integer;
+import static dev.kernelveil.launch.code.Exprs.minus;
 import static dev.kernelveil.launch.code.Exprs.shiftLeft;
 import static dev.kernelveil.launch.code.Exprs.shiftRight;
+import static dev.kernelveil.launch.code.Exprs.times;
 import static dev.kernelveil.launch.code.Exprs.xor;
 
 import dev.kernelveil.formats.BadInputException;
@@ -67,17 +69,13 @@ final class SpecialRegisters {
     }
 
     private static Expr threadCoordinate(Dim3 block, int axis) {
-        int below = axis == 0 ? 1 : axis == 1 ? block.x() : block.x() * block.y();
-        int extent = block.axis(axis);
-        Expr rows = below == 1
-                ? Expr.Context.THREAD
-                : Integer.bitCount(below) == 1
-                        ? shiftRight(Expr.Context.THREAD, Integer.numberOfTrailingZeros(below), false)
-                        : Exprs.binary("DIV", Expr.Context.THREAD, below);
-        return extent == 1
+        Expr z = Exprs.quotient(Expr.Context.ROW, block.y());
+        return block.axis(axis) == 1
                 ? integer(0)
-                : (long) below * extent == block.count()
-                        ? rows
-                        : Integer.bitCount(extent) == 1 ? and(rows, extent - 1) : Exprs.binary("REM", rows, extent);
+                : switch (axis) {
+                    case 0 -> Expr.Context.COLUMN;
+                    case 1 -> block.z() == 1 ? Expr.Context.ROW : minus(Expr.Context.ROW, times(z, block.y()));
+                    default -> z;
+                };
     }
 }

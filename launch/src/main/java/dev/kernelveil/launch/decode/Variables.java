@@ -30,6 +30,7 @@ public final class Variables {
     private final Map<String, Variable> declared = new LinkedHashMap<>();
     private final Map<String, Long> constantOffsets = new HashMap<>();
     private final Map<String, Place> places = new TreeMap<>();
+    private final Map<String, Bytes> initial = new HashMap<>();
     private final Packing shared = new Packing();
     private final Memory memory;
     private final ToLongFunction<String> addressOfFunction;
@@ -118,7 +119,8 @@ public final class Variables {
     }
 
     private void initialise(Variable variable, Place place) {
-        if (variable.initialiser() instanceof Initialiser initialiser) {
+        Initialiser initialiser = variable.initialiser();
+        if (initialiser != null) {
             if (place.space() == Space.SHARED) {
                 throw new BadInputException(variable.name() + " is shared, and cannot have an initial value");
             }
@@ -153,6 +155,26 @@ public final class Variables {
     public Bytes content(String name) {
         Place place = deviceVariable(name);
         return regionOf(place).read(offsetOf(place), place.size());
+    }
+
+    /** Notes what is in global memory before the launch. */
+    void remember() {
+        places.forEach((name, place) -> {
+            if (place.space() == Space.GLOBAL) {
+                initial.put(name, content(name));
+            }
+        });
+    }
+
+    public Map<String, Bytes> changed() {
+        Map<String, Bytes> changed = new TreeMap<>();
+        initial.forEach((name, before) -> {
+            Bytes after = content(name);
+            if (!after.sameAs(before)) {
+                changed.put(name, after);
+            }
+        });
+        return changed;
     }
 
     void patch(String name, Launch launch) {

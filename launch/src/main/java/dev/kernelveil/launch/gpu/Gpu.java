@@ -32,7 +32,7 @@ public final class Gpu {
         context = driver.fetch("cuDevicePrimaryCtxRetain", device);
     }
 
-    /** @throws BadInputException if there is no driver or no GPU */
+    /** Refuses with a {@link BadInputException} if there is no driver or no GPU. */
     public static Gpu open() {
         return open(System.getProperty("os.name").startsWith("Windows") ? "nvcuda.dll" : "libcuda.so.1");
     }

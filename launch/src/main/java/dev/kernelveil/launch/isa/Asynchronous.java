@@ -69,7 +69,7 @@ public final class Asynchronous {
         int unit = present % Integer.BYTES == 0 ? Integer.BYTES : 1;
         for (int done = 0; done < size; done += unit) {
             Memory.store(
-                    to + done, unit, done < present ? Memory.load(from + done, unit, block, thread) : 0, block, thread);
+                    block, thread, to + done, unit, done < present ? Memory.load(block, thread, from + done, unit) : 0);
         }
     }
 

@@ -116,13 +116,18 @@ final class Atomics {
         if (!operation.equals("add")) {
             throw in.unsupported();
         }
-        Expr sum = Pairs.map(type, operands, parts -> FloatArithmetic.exact("add", type, parts, Rounding.RN, false));
-        if (type != Type.F32) {
-            return sum;
-        }
-        // Only the adder at global memory flushes subnormal floats.
-        Expr flushed =
-                FloatArithmetic.flushed(type, FloatArithmetic.exact("add", type, operands, Rounding.RN, true), true);
-        return select(call(Memory.class, "isIn", location.generic(0), Space.GLOBAL), flushed, sum);
+        // Global memory has adders of its own: they flush subnormal floats, and pass on a double's NaN as it is.
+        Expr atGlobal = call(Memory.class, "isIn", location.generic(0), Space.GLOBAL);
+        Expr sum = Pairs.map(
+                type, List.of(operand, old), parts -> FloatArithmetic.exact("add", type, parts, Rounding.RN, false));
+        return switch (type) {
+            case F32 -> select(atGlobal, FloatArithmetic.exact("add", type, operands, Rounding.RN, true), sum);
+            case F64 -> select(atGlobal, select(isNan(operand), operand, select(isNan(old), old, sum)), sum);
+            default -> sum;
+        };
+    }
+
+    private static Expr isNan(Expr value) {
+        return test(value, Expr.Relation.NE, value);
     }
 }

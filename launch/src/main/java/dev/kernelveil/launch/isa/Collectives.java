@@ -65,6 +65,11 @@ public final class Collectives {
                         thread -> replies[thread] =
                                 ballot(lanesWith(values[thread], values, first), lanes & masks[thread]));
             }
+        };
+
+        @Override
+        public boolean readsMasks() {
+            return this == BALLOT || this == MATCH;
         }
     }
 
@@ -168,6 +173,10 @@ public final class Collectives {
     public static int sourceLane(int lane, Direction direction, int operand, int control) {
         int offset = operand & (Block.WARP - 1);
         int segment = control >> Byte.SIZE & (Block.WARP - 1);
+        if (direction == Direction.BFLY && (offset & segment) == 0 && (~control & (Block.WARP - 1)) == 0) {
+            // The usual case, in a form that the JIT reduces to one instruction.
+            return lane ^ offset;
+        }
         int limit = (lane & segment) | (control & (Block.WARP - 1) & ~segment);
         int source = direction == Direction.UP
                 ? lane - offset

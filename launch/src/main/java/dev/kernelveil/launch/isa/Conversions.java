@@ -134,23 +134,26 @@ public final class Conversions {
         Rounding mode = Objects.requireNonNullElse(in.optional(Rounding.class), Rounding.RN);
         boolean flushes = in.has("ftz");
         Expr source = in.read(1, from);
+        if (to == Type.F32 && (from == Type.F32 || from == Type.BF16) && whole == null && !flushes) {
+            // A GPU only moves the bits, so even a NaN stays as it is.
+            return FloatArithmetic.finishing(in, to, false)
+                    .apply(from == Type.F32 ? source : shiftLeft(source, Short.SIZE));
+        }
         if (to == Type.F64) {
-            Expr value = from == Type.F64
-                    ? source
-                    : call(
-                            Conversions.class,
-                            "widen",
-                            FloatArithmetic.flushed(from, source, flushes && from == Type.F32),
-                            Format.of(from));
+            Expr bits = flushes && from == Type.F32 ? new Expr.Canonical(FloatArithmetic.single(source, true)) : source;
+            Expr value = from == Type.F64 ? source : call(Conversions.class, "widen", bits, Format.of(from));
             return saturatedDouble(in, whole == null ? value : call(Doubles.class, "toWhole", value, whole));
         }
         boolean keepFinite = in.has("satfinite");
+        if (to == Type.TF32 && in.has("rna")) {
+            return call(Conversions.class, "awayToTf32", source, keepFinite);
+        }
         UnaryOperator<Expr> finish = FloatArithmetic.finishing(in, to, flushes && to == Type.F32);
         UnaryOperator<Expr> convert = operand -> {
-            Expr value = FloatArithmetic.value(from, operand, flushes && from == Type.F32);
+            Expr value = FloatArithmetic.value(from, operand, flushes && from == Type.F32 && to != Type.F16);
             return finish.apply(
                     from == Type.F64
-                            ? call(Conversions.class, "shorten", value, Format.of(to), mode)
+                            ? call(Conversions.class, "shorten", value, Format.of(to), mode, flushes && to == Type.F32)
                             : FloatArithmetic.encoded(
                                     to,
                                     whole == null ? value : call(Rounding.class, "toWhole", value, whole),
@@ -173,6 +176,13 @@ public final class Conversions {
                 : convert.apply(source);
     }
 
+    /** In integer arithmetic, as on a GPU, which gives a NaN no special care. */
+    public static int awayToTf32(int bits, boolean keepFinite) {
+        int unit = 1 << (Integer.SIZE - Format.TF32.bits());
+        int rounded = (Float.isFinite(Float.intBitsToFloat(bits)) ? bits + unit / 2 : bits) & -unit;
+        return keepFinite && !Float.isFinite(Float.intBitsToFloat(rounded)) ? rounded - unit : rounded;
+    }
+
     // To and from a double, a NaN keeps its sign and the top of its payload.
 
     public static double widen(int bits, Format format) {
@@ -184,9 +194,9 @@ public final class Conversions {
                 ((bits & format.sign()) == 0 ? 0 : Long.MIN_VALUE) | Double.doubleToRawLongBits(Double.NaN) | payload);
     }
 
-    public static int shorten(double value, Format format, Rounding mode) {
+    public static int shorten(double value, Format format, Rounding mode, boolean flushes) {
         if (!Double.isNaN(value)) {
-            return Format.encode(value, format, mode, false);
+            return flushes ? Format.encodeFlushing(value, format, mode) : Format.encode(value, format, mode, false);
         }
         long bits = Double.doubleToRawLongBits(value);
         int quietNan = format.nan() & -(1 << (format.fractionBits() - 1));

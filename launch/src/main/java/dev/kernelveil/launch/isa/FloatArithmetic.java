@@ -4,6 +4,7 @@ import static dev.kernelveil.launch.code.Exprs.and;
 import static dev.kernelveil.launch.code.Exprs.call;
 import static dev.kernelveil.launch.code.Exprs.constant;
 import static dev.kernelveil.launch.code.Exprs.or;
+import static dev.kernelveil.launch.code.Exprs.select;
 import static dev.kernelveil.launch.code.Exprs.times;
 import static dev.kernelveil.launch.code.Exprs.xor;
 import static java.lang.classfile.TypeKind.DOUBLE;
@@ -143,7 +144,7 @@ public final class FloatArithmetic {
             return;
         }
         boolean flushes = in.has("ftz");
-        UnaryOperator<Expr> finish = finishing(in, type, flushes);
+        UnaryOperator<Expr> finish = finishing(in, type, flushes && approximate);
         in.write(
                 0,
                 type,
@@ -171,30 +172,35 @@ public final class FloatArithmetic {
             arguments.add(mode);
             return call(Doubles.class, operation, arguments.toArray());
         }
-        boolean inFloats = type == Type.F32 && mode == Rounding.RN;
-        List<Expr> x = new ArrayList<>();
-        for (Expr operand : operands) {
-            x.add(inFloats ? single(operand, flushes) : value(type, operand, flushes));
+        Expr unrounded = unrounded(
+                operation,
+                operands.stream().map(operand -> value(type, operand, flushes)).toList(),
+                mode);
+        Expr general = flushes
+                ? call(Format.class, "encodeFlushing", unrounded, Format.of(type), mode)
+                : encoded(type, unrounded, mode, false);
+        if (type != Type.F32 || mode != Rounding.RN) {
+            return general;
         }
-        if (inFloats) {
-            return new Expr.Canonical(
-                    x.size() == 2
-                            ? Exprs.binary(operation.toUpperCase(Locale.ROOT), x.get(0), x.get(1))
-                            : call(Singles.class, operation, x.toArray()));
-        }
-        // A double holds the product of two narrow values exactly.
-        return encoded(
-                type,
-                switch (operation) {
-                    case "add" -> call(Unrounded.class, "add", x.get(0), x.get(1), mode);
-                    case "sub" ->
-                        call(Unrounded.class, "add", x.get(0), Exprs.convert(DOUBLE, Opcode.DNEG, x.get(1)), mode);
-                    case "mul" -> times(x.get(0), x.get(1));
-                    case "fma" -> call(Unrounded.class, "add", times(x.get(0), x.get(1)), x.get(2), mode);
-                    default -> call(Unrounded.class, operation, x.toArray());
-                },
-                mode,
-                false);
+        List<Expr> x =
+                operands.stream().map(operand -> single(operand, flushes)).toList();
+        Expr direct = x.size() == 2
+                ? Exprs.binary(operation.toUpperCase(Locale.ROOT), x.get(0), x.get(1))
+                : call(Singles.class, operation, x.toArray());
+        return flushes
+                ? select(call(Singles.class, "isClearOfUnderflow", direct), direct, general)
+                : new Expr.Canonical(direct);
+    }
+
+    /** A double holds the product of two narrow values exactly. */
+    private static Expr unrounded(String operation, List<Expr> x, Rounding mode) {
+        return switch (operation) {
+            case "add" -> call(Unrounded.class, "add", x.get(0), x.get(1), mode);
+            case "sub" -> call(Unrounded.class, "add", x.get(0), Exprs.convert(DOUBLE, Opcode.DNEG, x.get(1)), mode);
+            case "mul" -> times(x.get(0), x.get(1));
+            case "fma" -> call(Unrounded.class, "add", times(x.get(0), x.get(1)), x.get(2), mode);
+            default -> call(Unrounded.class, operation, x.toArray());
+        };
     }
 
     private static void approximate(Decoding in) {

@@ -74,6 +74,14 @@ public record Format(int exponentBits, int fractionBits, boolean hasInfinity) {
         return (negative ? format.sign() : 0) | (int) Math.min(magnitude, format.largest() + (infinite ? 1 : 0));
     }
 
+    /** A result is flushed if it would be subnormal even with all the digits of a normal one. */
+    public static int encodeFlushing(double value, Format format, Rounding mode) {
+        int bits = encode(value, format, mode, false);
+        return (encode(2 * value, format, mode, false) & format.nan()) >> format.fractionBits < 2
+                ? bits & format.sign()
+                : bits;
+    }
+
     public static boolean isNan(int bits, Format format) {
         return (bits & format.nan()) > format.largest() + (format.hasInfinity ? 1 : 0);
     }

@@ -63,7 +63,7 @@ final class Printf {
 
     private static int number(String digits, IntToLongFunction next) {
         return digits.equals("*")
-                ? Math.clamp((int) next.applyAsLong(Integer.BYTES), -WIDEST, WIDEST)
+                ? Math.clamp(Bits.extend(next.applyAsLong(Integer.BYTES), Integer.SIZE, true), -WIDEST, WIDEST)
                 : Integer.parseInt("0" + digits);
     }
 

@@ -5,16 +5,12 @@ public enum Rounding {
     RN,
     RZ,
     RM,
-    RP,
-    /** To nearest, and away from zero from halfway. */
-    RNA;
+    RP;
 
     public static double toWhole(double value, Rounding mode) {
         return mode == RN
                 ? Math.rint(value)
-                : mode == RNA
-                        ? Math.copySign(Math.floor(Math.abs(value) + 0.5), value)
-                        : mode == RM || (mode == RZ && value > 0) ? Math.floor(value) : Math.ceil(value);
+                : mode == RM || (mode == RZ && value > 0) ? Math.floor(value) : Math.ceil(value);
     }
 
     /** Whether a value of this sign that is too large becomes an infinity. */

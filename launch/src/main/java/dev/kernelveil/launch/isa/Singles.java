@@ -10,6 +10,10 @@ public final class Singles {
         return Float.isNaN(value) ? Float.intBitsToFloat(NAN) : value;
     }
 
+    public static boolean isClearOfUnderflow(float value) {
+        return Math.abs(value) > Float.MIN_NORMAL;
+    }
+
     public static float fma(float a, float b, float c) {
         return Math.fma(a, b, c);
     }

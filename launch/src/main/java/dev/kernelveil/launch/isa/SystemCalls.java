@@ -76,7 +76,7 @@ public final class SystemCalls {
                             long address = (next[0] + size - 1) & -size;
                             next[0] = address + size;
                             count[0]++;
-                            return Memory.load(address, size, block, thread);
+                            return Memory.load(block, thread, address, size);
                         },
                         address -> string(address, block, thread)));
         return count[0];
@@ -103,7 +103,7 @@ public final class SystemCalls {
         StringBuilder text = new StringBuilder();
         for (int next;
                 text.length() < LONGEST_STRING
-                        && (next = (int) Memory.load(address + text.length(), 1, block, thread) & 0xff) != 0; ) {
+                        && (next = (int) Memory.load(block, thread, address + text.length(), 1) & 0xff) != 0; ) {
             text.append((char) next);
         }
         return text.toString();

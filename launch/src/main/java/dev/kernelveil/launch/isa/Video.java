@@ -1,11 +1,13 @@
 package dev.kernelveil.launch.isa;
 
 import static dev.kernelveil.launch.code.Exprs.call;
+import static dev.kernelveil.launch.code.Exprs.constant;
 import static dev.kernelveil.launch.code.Exprs.minus;
 import static dev.kernelveil.launch.code.Exprs.plus;
 import static dev.kernelveil.launch.code.Exprs.shiftLeft;
 import static dev.kernelveil.launch.code.Exprs.shiftRight;
 import static dev.kernelveil.launch.code.Exprs.times;
+import static java.lang.classfile.TypeKind.INT;
 import static java.lang.classfile.TypeKind.LONG;
 
 import dev.kernelveil.launch.code.Expr;
@@ -18,8 +20,12 @@ import java.util.function.BinaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The video instructions: on one part of a word, or on its two halves or four bytes at once. */
+/**
+ * The video instructions: on one part of a word, or on its two halves or four bytes at once. Current GPUs emulate the
+ * first kind, and depart from the PTX manual where a result overflows. This follows the GPU.
+ */
 public final class Video {
+    private static final int SHIFTER_BITS = 34;
     private static final Pattern OPCODE = Pattern.compile("v(add|sub|absdiff|min|max|avrg|set|shl|shr|mad)([24]?)");
 
     /** The part of a word that a selector such as {@code .b2} or {@code .h1} names. */
@@ -48,8 +54,8 @@ public final class Video {
             return false;
         }
         String operation = opcode.group(1);
-        Type result = operation.equals("set") ? Type.U32 : in.type(Type.U32, Type.S32);
-        Type first = in.type(Type.U32, Type.S32);
+        Type result = in.type(Type.U32, Type.S32);
+        Type first = operation.equals("set") ? result : in.type(Type.U32, Type.S32);
         Type second = in.type(Type.U32, Type.S32);
         BinaryOperator<Expr> primary = primary(in, operation);
         if (!opcode.group(2).isEmpty()) {
@@ -57,7 +63,7 @@ public final class Video {
         } else if (operation.equals("mad")) {
             multiplyAdd(in, first, second);
         } else {
-            scalar(in, primary, result, first, second);
+            scalar(in, operation, primary, result, first, second);
         }
         return true;
     }
@@ -94,21 +100,43 @@ public final class Video {
         return call(Bits.class, "insert", value, into, position, width, Integer.SIZE);
     }
 
-    private static void scalar(Decoding in, BinaryOperator<Expr> primary, Type result, Type first, Type second) {
+    private static void scalar(
+            Decoding in, String operation, BinaryOperator<Expr> primary, Type result, Type first, Type second) {
         Part target = Part.of(in, in.operand(0));
         Expr value = primary.apply(
                 Part.of(in, in.operand(1)).read(in, first),
                 Part.of(in, in.operand(2)).read(in, second));
+        boolean cutToWord = operation.equals("add") || operation.equals("sub");
         if (in.has("sat")) {
-            value = IntegerArithmetic.saturated(Type.integral(result.isSigned(), target.width), value);
+            value = saturated(value, operation, result, target.width);
+            cutToWord |= operation.startsWith("sh");
         }
         String secondary = in.optional("add", "min", "max");
-        if (!secondary.isEmpty()) {
-            value = primary(in, secondary).apply(value, in.readWide(3, result));
+        if (secondary.equals("add")) {
+            value = plus(value, in.read(3, result));
+        } else if (!secondary.isEmpty()) {
+            Expr compared = cutToWord ? Exprs.as(LONG, Exprs.as(INT, value)) : value;
+            value = IntegerArithmetic.extreme(
+                    secondary, Type.integral(result.isSigned(), Long.SIZE), compared, in.readWide(3, result));
         } else if (target.width < Integer.SIZE) {
-            value = merged(value, in.read(3, result), target.position, target.width);
+            Expr part = target.width == Short.SIZE ? shiftRight(value, target.position, false) : value;
+            value = merged(part, in.read(3, result), target.position, target.width);
         }
         in.write(target.register, result, value);
+    }
+
+    private static Expr saturated(Expr value, String operation, Type result, int width) {
+        if (operation.startsWith("sh")) {
+            return IntegerArithmetic.saturated(result, call(Bits.class, "extend", value, SHIFTER_BITS, true));
+        }
+        if (width < Integer.SIZE) {
+            return IntegerArithmetic.extreme(
+                    "min",
+                    Type.U64,
+                    value,
+                    constant(LONG, IntegerArithmetic.saturate(Long.MAX_VALUE, width, result.isSigned())));
+        }
+        return IntegerArithmetic.saturated(result.isSigned() ? result : Type.U64, value);
     }
 
     private static void packed(
@@ -159,24 +187,20 @@ public final class Video {
     private static void multiplyAdd(Decoding in, Type first, Type second) {
         boolean negatesProduct = isNegated(in, 1) != isNegated(in, 2);
         Type result = first.isSigned() || second.isSigned() || negatesProduct || isNegated(in, 3) ? Type.S32 : Type.U32;
-        Expr a = times(Part.of(in, magnitude(in, 1)).read(in, first), negatesProduct ? -1 : 1);
-        Expr c = times(Exprs.widen(result, in.read(magnitude(in, 3), result)), isNegated(in, 3) ? -1 : 1);
+        Expr product = times(factor(in, 1, first), factor(in, 2, second));
+        Expr addend = Exprs.as(LONG, in.read(magnitude(in, 3), Type.S32));
+        Expr sum = plus(
+                plus(times(product, negatesProduct ? -1 : 1), times(addend, isNegated(in, 3) ? -1 : 1)),
+                in.has("po") ? 1 : 0);
         String scale = in.optional("shr7", "shr15");
-        Expr value = call(
-                Video.class,
-                "scaledSum",
-                a,
-                Part.of(in, magnitude(in, 2)).read(in, second),
-                plus(c, in.has("po") ? 1 : 0),
-                scale.isEmpty() ? 0 : Integer.parseInt(scale.substring("shr".length())));
-        in.write(0, result, in.has("sat") ? call(Video.class, "saturateSum", value, result.isSigned()) : value);
+        Expr value = scale.isEmpty()
+                ? sum
+                : shiftRight(sum, Integer.parseInt(scale.substring("shr".length())), result.isSigned());
+        in.write(0, result, in.has("sat") ? IntegerArithmetic.saturated(result, value) : value);
     }
 
-    public static long scaledSum(long a, long b, long c, int shift) {
-        return (a * b + c) >> shift;
-    }
-
-    public static long saturateSum(long value, boolean signed) {
-        return !signed && value < 0 ? -1 : IntegerArithmetic.saturate(value, Integer.SIZE, signed);
+    /** A whole word counts as signed, whatever its type. */
+    private static Expr factor(Decoding in, int index, Type type) {
+        return Exprs.as(LONG, Exprs.as(INT, Part.of(in, magnitude(in, index)).read(in, type)));
     }
 }

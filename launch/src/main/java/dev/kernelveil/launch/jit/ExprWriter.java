@@ -10,7 +10,6 @@ import static java.lang.classfile.TypeKind.LONG;
 import dev.kernelveil.launch.code.Expr;
 import dev.kernelveil.launch.code.Exprs;
 import dev.kernelveil.launch.isa.Singles;
-import dev.kernelveil.launch.machine.Region;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.Label;
 import java.lang.classfile.Opcode;
@@ -31,25 +30,31 @@ final class ExprWriter {
     static final int THREAD = 2;
     static final int END = 3;
 
+    // The local variables that hold the rest of the context.
+    final int shared;
+    final int column;
+    final int row;
+    /** Whether the thread has gone the way of an {@link IdleTail}. */
+    final int idle;
+
     private final CodeBuilder code;
-    private final Facts facts;
+
     private final Constants constants;
-    private final int shared;
+
     private final Map<Integer, Integer> locals = new HashMap<>();
 
-    ExprWriter(CodeBuilder code, Facts facts, Constants constants) {
+    ExprWriter(CodeBuilder code, Constants constants) {
         this.code = code;
-        this.facts = facts;
+
         this.constants = constants;
         shared = code.allocateLocal(TypeKind.REFERENCE);
+        column = code.allocateLocal(INT);
+        row = code.allocateLocal(INT);
+        idle = code.allocateLocal(INT);
     }
 
     static ClassDesc describe(Class<?> type) {
         return type.describeConstable().orElseThrow();
-    }
-
-    int shared() {
-        return shared;
     }
 
     private int localOf(Expr.Register register) {
@@ -61,6 +66,9 @@ final class ExprWriter {
     }
 
     void pushAndDrop(Expr value) {
+        if (value instanceof Expr.Constant) {
+            return;
+        }
         push(value);
         switch (value.kind().slotSize()) {
             case 1 -> code.pop();
@@ -78,6 +86,8 @@ final class ExprWriter {
             case Expr.Known known -> constants.push(code, known.value());
             case Expr.Context.BLOCK -> code.aload(BLOCK);
             case Expr.Context.THREAD -> code.iload(THREAD);
+            case Expr.Context.COLUMN -> code.iload(column);
+            case Expr.Context.ROW -> code.iload(row);
             case Expr.Context.SHARED -> code.aload(shared);
             case Expr.Operation(TypeKind _, Opcode opcode, List<Expr> operands) -> {
                 operands.forEach(this::push);
@@ -102,14 +112,7 @@ final class ExprWriter {
                 code.labelBinding(end);
             }
             case Expr.Invoke invoke -> invoke(invoke.method(), invoke.arguments());
-            case Expr.Access(Expr.Invoke anywhere, Method near) -> {
-                Region region = facts.targetOf(anywhere.arguments().getFirst());
-                if (region != null) {
-                    constants.push(code, region.words());
-                    code.loadConstant(region.base());
-                }
-                invoke(region == null ? anywhere.method() : near, anywhere.arguments());
-            }
+            case Expr.Access _ -> throw new IllegalStateException("an access was not turned into a call");
         }
     }
 

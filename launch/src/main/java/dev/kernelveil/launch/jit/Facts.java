@@ -1,15 +1,8 @@
 package dev.kernelveil.launch.jit;
 
-import static java.lang.classfile.TypeKind.LONG;
-
 import dev.kernelveil.launch.code.Expr;
 import dev.kernelveil.launch.code.Routine;
 import dev.kernelveil.launch.code.Step;
-import dev.kernelveil.launch.machine.Memory;
-import dev.kernelveil.launch.machine.Region;
-import java.lang.classfile.Opcode;
-import java.lang.classfile.TypeKind;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,46 +14,41 @@ final class Facts {
 
     private static final int TOO_COSTLY = 1000;
 
-    private final Memory memory;
     private final @Nullable Expr[] formulas;
     private final int[] costs;
-    private final @Nullable Region[] targets;
+    private final BitSet recomputed = new BitSet();
     private final BitSet bitsObserved = new BitSet();
 
-    Facts(List<Step> steps, Routine routine, Memory memory) {
-        this.memory = memory;
-        int count = routine.registers().size();
-        formulas = new Expr[count];
-        costs = new int[count];
-        targets = new Region[count];
-        int[] definitions = new int[count];
-        List<Step.Assign> assignments = new ArrayList<>();
-        for (Step step : steps.subList(routine.first(), routine.end())) {
-            if (step instanceof Step.Assign assign) {
-                assignments.add(assign);
-                definitions[assign.target().id()]++;
-            } else if (step.input() instanceof Expr input) {
-                observe(input, true);
-            }
-        }
-        for (Step.Assign assign : assignments) {
-            int id = assign.target().id();
-            costs[id] = definitions[id] == 1 ? costOf(assign.value()) : TOO_COSTLY;
-            formulas[id] = costs[id] <= MOST_RECOMPUTED_OPERATIONS ? assign.value() : null;
-        }
-        for (boolean changed = true; changed; ) {
-            int observed = bitsObserved.cardinality();
-            changed = false;
-            for (Step.Assign assign : assignments) {
-                int id = assign.target().id();
-                observe(assign.value(), bitsObserved.get(id));
-                if (targets[id] == null) {
-                    targets[id] = targetOf(assign.value());
-                    changed |= targets[id] != null;
+    Facts(List<Step> steps, Routine routine, Definitions definitions) {
+        formulas = new Expr[routine.registers().size()];
+        costs = new int[formulas.length];
+        List<Step> own = steps.subList(routine.first(), routine.end());
+        for (Step step : own) {
+            if (step instanceof Step.Assign(Expr.Register target, Expr value) && definitions.of(target) != null) {
+                costs[target.id()] = costOf(value);
+                if (costs[target.id()] <= MOST_RECOMPUTED_OPERATIONS) {
+                    formulas[target.id()] = value;
+                    recomputed.set(target.id());
                 }
             }
-            changed |= observed != bitsObserved.cardinality();
         }
+        for (int known = -1; known != bitsObserved.cardinality(); ) {
+            known = bitsObserved.cardinality();
+            for (Step step : own.reversed()) {
+                Expr input = step.input();
+                if (input != null) {
+                    observe(
+                            input,
+                            !(step instanceof Step.Assign assign)
+                                    || bitsObserved.get(assign.target().id()));
+                }
+            }
+        }
+    }
+
+    /** The registers that have a formula. */
+    BitSet recomputed() {
+        return recomputed;
     }
 
     /** How to work the register out from constants and the thread's place alone, if that is cheaper than saving it. */
@@ -70,39 +58,18 @@ final class Facts {
     }
 
     private int costOf(Expr value) {
-        int own =
+        int cost =
                 switch (value) {
                     case Expr.Register register -> formulas[register.id()] == null ? TOO_COSTLY : costs[register.id()];
                     case Expr.Invoke invoke -> invoke.steady() ? 0 : TOO_COSTLY;
-                    case Expr.Access _, Expr.Select _, Expr.Canonical _ -> TOO_COSTLY;
+                    case Expr.Select _, Expr.Canonical _ -> TOO_COSTLY;
+                    case Expr.Operation _, Expr.Test _ -> 1;
                     default -> 0;
                 };
-        int children = 0;
         for (Expr child : value.children()) {
-            children += costOf(child);
+            cost += costOf(child);
         }
-        // What does not depend on the thread is hoisted out of the loop over threads, but still takes bytecode.
-        return Math.min(
-                TOO_COSTLY, own + children + (value instanceof Expr.Operation || value instanceof Expr.Test ? 1 : 0));
-    }
-
-    /** The buffer or variable that the address probably points into. */
-    @Nullable
-    Region targetOf(Expr address) {
-        if (address.kind() != LONG) {
-            return null;
-        }
-        return switch (address) {
-            case Expr.Register register -> targets[register.id()];
-            case Expr.Constant constant ->
-                memory.find(constant.bits()) instanceof Region region && region.writable() && region.size() % 4 == 0
-                        ? region
-                        : null;
-            case Expr.Operation(TypeKind _, Opcode opcode, List<Expr> operands)
-            when opcode == Opcode.LADD ->
-                targetOf(operands.getFirst()) instanceof Region region ? region : targetOf(operands.getLast());
-            default -> null;
-        };
+        return Math.min(TOO_COSTLY, cost);
     }
 
     /** Whether anything but float arithmetic reads the register, and so could tell one NaN from another. */

@@ -1,17 +1,16 @@
 package dev.kernelveil.launch.jit;
 
 import static dev.kernelveil.launch.code.Exprs.call;
-import static dev.kernelveil.launch.code.Exprs.constant;
-import static java.lang.classfile.TypeKind.LONG;
+import static dev.kernelveil.launch.code.Exprs.integer;
+import static dev.kernelveil.launch.code.Exprs.not;
+import static java.lang.classfile.TypeKind.INT;
 import static java.lang.constant.ConstantDescs.CD_int;
-import static java.lang.constant.ConstantDescs.CD_long;
-import static java.lang.constant.ConstantDescs.CD_void;
 import static java.lang.constant.ConstantDescs.INIT_NAME;
 import static java.lang.constant.ConstantDescs.MTD_void;
 
+import dev.kernelveil.launch.Dim3;
 import dev.kernelveil.launch.code.Expr;
 import dev.kernelveil.launch.code.Exprs;
-import dev.kernelveil.launch.code.Program;
 import dev.kernelveil.launch.code.Step;
 import dev.kernelveil.launch.machine.Block;
 import dev.kernelveil.launch.machine.Code;
@@ -25,15 +24,12 @@ import java.lang.classfile.instruction.SwitchCase;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,66 +42,60 @@ final class PieceWriter {
     private static final ClassDesc PIECE = ExprWriter.describe(Code.Piece.class);
     private static final ClassDesc FAULT = ExprWriter.describe(Fault.class);
 
-    private final Program program;
-    private final Pieces.Unit unit;
-    private final int entry;
-    private final int[] steps;
-    private final int stride;
-    private final boolean stepwise;
-    private final Map<Integer, Label> labels = new HashMap<>();
-    private final Map<Integer, Label> exits = new TreeMap<>();
-    /** For each step and exit, the registers that may have been assigned on the way to it. */
-    private final Map<Integer, BitSet> changedBefore = new HashMap<>();
+    /** In rows at least this long, it pays to let the JIT see that indexes rise with {@code %tid.x}. */
+    private static final int SHORTEST_ROW = 8;
+
+    final Reach reach;
+    final Dim3 block;
+    /** Null unless the piece keeps all threads of a block together. */
+    final @Nullable Uniformity uniformity;
     /** Registers that are read before the routine assigns them. They start as zeros. */
-    private final BitSet unassigned;
+    final BitSet unassigned;
 
-    PieceWriter(Program program, Pieces.Unit unit, int entry, int[] steps, int threads, boolean stepwise) {
-        this.program = program;
-        this.unit = unit;
-        this.entry = entry;
-        this.steps = steps;
-        this.stepwise = stepwise;
-        stride = Block.stride(threads);
-        unassigned = entry == unit.routine.first() ? unit.liveness.before(entry) : new BitSet();
-        findChanges();
+    final SortedMap<Integer, BitSet> savedAtExits;
+
+    private final Unit unit;
+    private final @Nullable IdleTail tail;
+    private final Map<Integer, Label> labels = new HashMap<>();
+
+    PieceWriter(Reach reach, Dim3 block, @Nullable Uniformity uniformity) {
+        this.reach = reach;
+        this.block = block;
+        this.uniformity = uniformity;
+        unit = reach.unit;
+        unassigned = reach.entry == unit.routine.first() ? unit.keptAt(reach.entry) : new BitSet();
+        BitSet stale = (BitSet) unassigned.clone();
+        if (uniformity != null) {
+            BitSet spreading = (BitSet) uniformity.atEntry().clone();
+            spreading.and(uniformity.varying());
+            stale.or(spreading);
+        }
+        savedAtExits = reach.changesAtExits(stale);
+        if (!unit.stepwise) {
+            savedAtExits.forEach((exit, registers) -> registers.and(unit.keptAt(exit)));
+        }
+        tail = uniformity != null && isByRows() ? IdleTail.find(reach, uniformity, savedAtExits.values()) : null;
     }
 
-    String className() {
-        return "Piece".concat(Integer.toString(entry));
+    private boolean isByRows() {
+        return uniformity != null && block.x() >= SHORTEST_ROW;
     }
 
-    private boolean contains(int step) {
-        return Arrays.binarySearch(steps, step) >= 0;
-    }
-
-    private void findChanges() {
-        changedBefore.put(entry, (BitSet) unassigned.clone());
-        TreeSet<Integer> open = new TreeSet<>(Set.of(entry));
-        while (!open.isEmpty()) {
-            int step = open.removeFirst();
-            if (!contains(step)) {
-                continue;
-            }
-            BitSet changed =
-                    (BitSet) Objects.requireNonNull(changedBefore.get(step)).clone();
-            if (program.steps().get(step) instanceof Step.Assign assign) {
-                changed.set(assign.target().id());
-            }
-            for (int next : program.steps().get(step).successors(step)) {
-                BitSet old = changedBefore.get(next);
-                BitSet merged = (BitSet) changed.clone();
-                merged.or(old == null ? changed : old);
-                if (!merged.equals(old)) {
-                    changedBefore.put(next, merged);
-                    open.add(next);
-                }
+    SortedMap<Integer, BitSet> uniformAtExits() {
+        SortedMap<Integer, BitSet> uniform = new TreeMap<>();
+        if (uniformity != null) {
+            for (int exit : savedAtExits.keySet()) {
+                BitSet registers = unit.keptAt(exit);
+                registers.andNot(uniformity.varying());
+                uniform.put(exit, registers);
             }
         }
+        return uniform;
     }
 
     /** Null if the method would be longer than {@code limit}. */
-    byte @Nullable [] write(int limit, PieceLoader loader) {
-        ClassDesc self = ClassDesc.of(className());
+    byte @Nullable [] write(String name, int limit, PieceLoader loader) {
+        ClassDesc self = ClassDesc.of(name);
         Constants constants = new Constants(self);
         byte[] bytes;
         try {
@@ -113,9 +103,9 @@ final class PieceWriter {
                 type.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_FINAL).withSuperclass(PIECE);
                 type.withMethodBody(
                         "run",
-                        MethodTypeDesc.of(CD_void, BLOCK, CD_int, CD_int),
+                        MethodTypeDesc.of(CD_int, BLOCK, CD_int, CD_int),
                         ClassFile.ACC_PUBLIC,
-                        code -> writeLoop(code, new ExprWriter(code, unit.facts, constants)));
+                        code -> writeLoop(code, new ExprWriter(code, constants)));
                 type.withMethodBody(
                         INIT_NAME,
                         MTD_void,
@@ -131,176 +121,166 @@ final class PieceWriter {
             }
             throw e;
         }
-        return bytes.length < limit
-                        || ((CodeAttribute) ClassFile.of()
-                                                .parse(bytes)
-                                                .methods()
-                                                .getFirst()
-                                                .code()
-                                                .orElseThrow())
-                                        .codeLength()
-                                < limit
-                ? bytes
-                : null;
+        return bytes.length < limit || codeLength(bytes) < limit ? bytes : null;
+    }
+
+    private static int codeLength(byte[] type) {
+        return ((CodeAttribute)
+                        ClassFile.of().parse(type).methods().getFirst().code().orElseThrow())
+                .codeLength();
     }
 
     private void writeLoop(CodeBuilder code, ExprWriter out) {
-        labels.clear();
-        exits.clear();
         int at = code.allocateLocal(TypeKind.REFERENCE);
-        int saved = code.allocateLocal(TypeKind.REFERENCE);
-        code.aload(ExprWriter.BLOCK).getfield(BLOCK, "at", CD_int.arrayType()).astore(at);
+        int exit = code.allocateLocal(INT);
         code.aload(ExprWriter.BLOCK)
-                .getfield(BLOCK, "saved", CD_long.arrayType())
-                .astore(saved);
+                .getfield(BLOCK, "at", CD_int.arrayType())
+                .astore(at)
+                .iconst_0()
+                .istore(exit);
         code.aload(ExprWriter.BLOCK)
                 .getfield(BLOCK, "shared", CD_int.arrayType())
-                .astore(out.shared());
-        Label top = code.newBoundLabel();
-        Label next = code.newLabel();
-        Label done = code.newLabel();
-        code.iload(ExprWriter.THREAD).iload(ExprWriter.END).if_icmpge(done);
-        fetchRegisters(code, out, saved);
-        code.goto_(labelOf(code, entry));
-        for (int step : steps) {
-            if (!(program.steps().get(step) instanceof Step.Assign
-                    || program.steps().get(step) instanceof Step.Effect)) {
-                for (int target : program.steps().get(step).successors(step)) {
-                    labelOf(code, target);
-                }
-            }
+                .astore(out.shared);
+        Transfers transfers = new Transfers(code, out, this);
+        Label start = code.newBoundLabel();
+        Runnable body = () -> writeThread(code, out, transfers, at, exit);
+        if (isByRows()) {
+            code.iconst_0().istore(out.row);
+            loop(code, out.row, () -> code.loadConstant(block.y() * block.z()), () -> {
+                Label endOfRow = code.newLabel();
+                code.iconst_0().istore(out.column);
+                loop(code, out.column, () -> code.loadConstant(block.x()), () -> {
+                    code.iload(out.row)
+                            .loadConstant(block.x())
+                            .imul()
+                            .iload(out.column)
+                            .iadd()
+                            .istore(ExprWriter.THREAD);
+                    code.iconst_0().istore(out.idle);
+                    body.run();
+                    if (tail != null) {
+                        code.iload(out.idle).ifne(endOfRow);
+                    }
+                });
+                code.labelBinding(endOfRow);
+            });
+        } else {
+            boolean oneRow = block.x() == block.count();
+            loop(code, ExprWriter.THREAD, () -> code.iload(ExprWriter.END), () -> {
+                out.push(oneRow ? integer(0) : Exprs.quotient(Expr.Context.THREAD, block.x()));
+                code.istore(out.row)
+                        .iload(ExprWriter.THREAD)
+                        .iload(out.row)
+                        .loadConstant(block.x())
+                        .imul()
+                        .isub()
+                        .istore(out.column);
+                body.run();
+            });
         }
-        for (int i = 0; i < steps.length; i++) {
-            if (labels.get(steps[i]) instanceof Label label) {
-                code.labelBinding(label);
-            }
-            code.lineNumber(i);
-            writeStep(code, out, steps[i]);
-        }
-        exits.forEach((step, label) -> {
-            code.labelBinding(label);
-            saveRegisters(code, out, saved, step);
-            int noted = program.steps().get(step) == Step.Control.EXIT ? Program.EXITED : step;
-            code.aload(at)
-                    .iload(ExprWriter.THREAD)
-                    .loadConstant(noted)
-                    .iastore()
-                    .goto_(next);
-        });
-        code.labelBinding(next).iinc(ExprWriter.THREAD, 1).goto_(top);
-        code.labelBinding(done).return_();
-        code.exceptionCatch(top, done, code.newBoundLabel(), FAULT);
+        transfers.finish();
+        code.iload(exit).ireturn();
+        Label handler = code.newBoundLabel();
+        code.exceptionCatch(start, handler, handler, FAULT);
         code.iload(ExprWriter.THREAD)
                 .invokestatic(FAULT, "of", MethodTypeDesc.of(FAULT, FAULT, CD_int))
                 .athrow();
     }
 
+    private static void loop(CodeBuilder code, int counter, Runnable pushEnd, Runnable body) {
+        Label top = code.newBoundLabel();
+        Label done = code.newLabel();
+        code.iload(counter);
+        pushEnd.run();
+        code.if_icmpge(done);
+        body.run();
+        code.iinc(counter, 1).goto_(top).labelBinding(done);
+    }
+
+    private void writeThread(CodeBuilder code, ExprWriter out, Transfers transfers, int at, int exit) {
+        labels.clear();
+        transfers.fetchAll();
+        code.goto_(labelOf(code, reach.entry));
+        for (int step : reach.steps) {
+            if (!(unit.step(step) instanceof Step.Assign || unit.step(step) instanceof Step.Effect)) {
+                for (int target : unit.successors(step)) {
+                    labelOf(code, target);
+                }
+            }
+        }
+        for (int i = 0; i < reach.steps.length; i++) {
+            Label label = labels.get(reach.steps[i]);
+            if (label != null) {
+                code.labelBinding(label);
+            }
+            code.lineNumber(i);
+            writeStep(code, out, reach.steps[i]);
+        }
+        Label next = code.newLabel();
+        savedAtExits.forEach((step, registers) -> {
+            code.labelBinding(labelOf(code, step));
+            transfers.save(registers);
+            if (uniformity == null) {
+                code.aload(at).iload(ExprWriter.THREAD).loadConstant((int) step).iastore();
+            } else {
+                code.loadConstant(savedAtExits.headMap(step).size()).istore(exit);
+            }
+            code.goto_(next);
+        });
+        code.labelBinding(next);
+    }
+
     private Label labelOf(CodeBuilder code, int step) {
-        return (contains(step) ? labels : exits).computeIfAbsent(step, _ -> code.newLabel());
-    }
-
-    private void fetchRegisters(CodeBuilder code, ExprWriter out, int saved) {
-        BitSet needed = (BitSet) unassigned.clone();
-        for (int step : steps) {
-            if (program.steps().get(step).input() instanceof Expr input) {
-                input.addRegistersTo(needed);
-            }
-            if (program.steps().get(step) instanceof Step.Assign assign) {
-                needed.set(assign.target().id());
-            }
-        }
-        if (!stepwise) {
-            needed.and(unit.liveness.before(entry));
-        }
-        BitSet fetched = new BitSet();
-        for (int id = -1; (id = needed.nextSetBit(id + 1)) >= 0; ) {
-            fetch(code, out, saved, id, fetched);
-        }
-    }
-
-    private void fetch(CodeBuilder code, ExprWriter out, int saved, int id, BitSet fetched) {
-        if (fetched.get(id)) {
-            return;
-        }
-        fetched.set(id);
-        Expr.Register register = unit.routine.registers().get(id);
-        Expr formula = stepwise ? null : unit.facts.formulaOf(id);
-        if (formula != null) {
-            BitSet inputs = new BitSet();
-            formula.addRegistersTo(inputs);
-            for (int input = -1; (input = inputs.nextSetBit(input + 1)) >= 0; ) {
-                fetch(code, out, saved, input, fetched);
-            }
-            out.push(formula);
-        } else if (unassigned.get(id)) {
-            out.push(constant(register.kind(), 0));
-        } else {
-            pushCell(code, saved, id).laload();
-            out.fromBits(register.kind());
-        }
-        out.store(register);
-    }
-
-    private void saveRegisters(CodeBuilder code, ExprWriter out, int saved, int exit) {
-        BitSet changed =
-                (BitSet) Objects.requireNonNull(changedBefore.get(exit)).clone();
-        if (!stepwise) {
-            changed.and(unit.liveness.before(exit));
-        }
-        for (int id = -1; (id = changed.nextSetBit(id + 1)) >= 0; ) {
-            if (stepwise || unit.facts.formulaOf(id) == null) {
-                pushCell(code, saved, id);
-                out.push(Exprs.as(LONG, unit.routine.registers().get(id)));
-                code.lastore();
-            }
-        }
-    }
-
-    private CodeBuilder pushCell(CodeBuilder code, int saved, int register) {
-        return code.aload(saved)
-                .iload(ExprWriter.THREAD)
-                .loadConstant(unit.rowOf(register) * stride)
-                .iadd();
+        return labels.computeIfAbsent(step, _ -> code.newLabel());
     }
 
     private void writeStep(CodeBuilder code, ExprWriter out, int number) {
-        Step step = program.steps().get(number);
-        boolean goesOn = false;
-        for (int target : step.successors(number)) {
-            // Only a loop can run for ever, and every loop has a branch that leads back.
-            if (target <= number) {
-                out.push(call(Block.class, "poll", Expr.Context.BLOCK));
-                break;
-            }
+        if (reach.closesLoop(number)) {
+            out.push(call(Block.class, "poll", Expr.Context.BLOCK));
         }
-        switch (step) {
+        int[] successors = unit.successors(number);
+        switch (unit.step(number)) {
             case Step.Assign(Expr.Register target, Expr value) -> {
-                boolean anyNan = !stepwise && !unit.facts.areBitsObserved(target.id());
+                boolean anyNan = !unit.stepwise && !unit.facts.areBitsObserved(target.id());
                 out.push(anyNan && value instanceof Expr.Canonical(Expr plain) ? plain : value);
                 out.store(target);
-                goesOn = true;
             }
             case Step.Effect(Expr value) -> {
-                out.pushAndDrop(value);
-                goesOn = true;
+                if (!postsUnneededMask(number, value)) {
+                    out.pushAndDrop(value);
+                }
             }
-            case Step.Branch(Expr condition, Step.Label target) -> {
-                out.branch(condition, true, labelOf(code, target.step()));
-                goesOn = true;
+            case Step.Branch(Expr condition, Step.Label _) -> {
+                if (tail != null && tail.branch() == number) {
+                    out.push(tail.taken() ? condition : not(condition));
+                    code.istore(out.idle);
+                }
+                out.branch(condition, true, labelOf(code, successors[1]));
             }
-            case Step.Jump(Step.Label target) -> code.goto_(labelOf(code, target.step()));
-            case Step.Switch(Expr index, List<Step.Label> targets) -> {
+            case Step.Jump _ -> {}
+            case Step.Switch(Expr index, List<Step.Label> _) -> {
                 List<SwitchCase> cases = new ArrayList<>();
-                for (Step.Label target : targets) {
-                    cases.add(SwitchCase.of(cases.size(), labelOf(code, target.step())));
+                for (int target : successors) {
+                    cases.add(SwitchCase.of(cases.size(), labelOf(code, target)));
                 }
                 out.push(index);
                 code.tableswitch(cases.getFirst().target(), cases);
+                return;
             }
             case Step.Stop _ -> throw new IllegalStateException("a stop is not compiled");
         }
-        if (goesOn && !contains(number + 1)) {
-            code.goto_(labelOf(code, number + 1));
+        if (successors[0] != number + 1 || !reach.contains(number + 1)) {
+            code.goto_(labelOf(code, successors[0]));
         }
+    }
+
+    /** When whole warps come together, nobody has to find out who waits for whom. */
+    private boolean postsUnneededMask(int number, Expr effect) {
+        return uniformity != null
+                && block.count() % Block.WARP == 0
+                && unit.step(number + 1) instanceof Step.Meet meet
+                && !meet.exchange().readsMasks()
+                && effect instanceof Expr.Invoke invoke
+                && invoke.method().equals(Exprs.method(Block.class, "postMask"));
     }
 }

@@ -47,7 +47,7 @@ public final class Block {
         this.memory = memory;
         at = new int[threads];
         shared = new int[Math.ceilDiv(program.sharedBytes(), 4)];
-        sharedRegion = Region.over("shared memory", Memory.window(Space.SHARED), shared);
+        sharedRegion = Region.over(Memory.SHARED_NAME, Memory.window(Space.SHARED), shared);
         frameWords = Math.ceilDiv(program.frameBytes(), 4);
         locals = new int[threads][frameWords];
         frames = new int[threads];

@@ -16,6 +16,7 @@ final class Calls {
     private static final int[] NO_ROWS = {};
     private static final long[] NO_REGISTERS = {};
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
     private record Activation(
             @Nullable Activation caller,
             int depth,
@@ -47,11 +48,9 @@ final class Calls {
 
     void enter(int thread) {
         Routine routine = program.functionAt(block.values[thread]);
-        String problem = routine == null
-                ? "call of 0x%x, which is not a function".formatted(block.values[thread])
-                : block.interruption;
-        if (routine == null || problem != null) {
-            throw new Fault(String.valueOf(problem)).at(thread, block.at[thread]);
+        if (routine == null) {
+            throw new Fault("call of 0x%x, which is not a function".formatted(block.values[thread]))
+                    .at(thread, block.at[thread]);
         }
         Activation active = innermost[thread];
         while (active != null && active.routine.first() != routine.first()) {

@@ -22,6 +22,7 @@ public final class Fault extends RuntimeException {
         return fault.at(thread, UNKNOWN);
     }
 
+    @SuppressWarnings("DoNotCallSuggester") // Compiled code calls it for a trap.
     public static void raise(String message) {
         throw new Fault(message);
     }

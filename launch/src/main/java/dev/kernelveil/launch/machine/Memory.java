@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * apart that no 32-bit index leads from one into another.
  */
 public final class Memory {
+    public static final String SHARED_NAME = "shared memory";
+    public static final String LOCAL_NAME = "local memory";
+
     private static final int REGION_BITS = 40;
     private static final int SHARED = 1;
     private static final int LOCAL = 2;
@@ -122,18 +125,18 @@ public final class Memory {
         }
         return switch (numberOf(address)) {
             case SHARED -> block.sharedRegion;
-            case LOCAL -> Region.over("local memory", window(Space.LOCAL), block.locals[thread]);
+            case LOCAL -> Region.over(LOCAL_NAME, window(Space.LOCAL), block.locals[thread]);
             default -> throw new Fault("out-of-bounds access at 0x%x, where there is no memory".formatted(address));
         };
     }
 
     /** The bits above {@code size} bytes are undefined. */
-    public static long load(long address, int size, Block block, int thread) {
+    public static long load(Block block, int thread, long address, int size) {
         Region region = regionOf(address, block, thread);
         return region.load(address - region.base(), size);
     }
 
-    public static void store(long address, int size, long value, Block block, int thread) {
+    public static void store(Block block, int thread, long address, int size, long value) {
         Region region = regionOf(address, block, thread);
         region.store(address - region.base(), size, value);
     }
@@ -145,20 +148,20 @@ public final class Memory {
                 < 0;
     }
 
-    public static long loadNear(int[] words, long base, long address, int size, Block block, int thread) {
+    public static long loadNear(int[] words, long base, Block block, int thread, long address, int size) {
         long offset = address - base;
         return isWithin(words, offset, size)
                 ? Words.get(words, (int) (offset >> 2), (int) offset, size)
-                : load(address, size, block, thread);
+                : load(block, thread, address, size);
     }
 
     /** For whole words only. */
-    public static void storeNear(int[] words, long base, long address, int size, long value, Block block, int thread) {
+    public static void storeNear(int[] words, long base, Block block, int thread, long address, int size, long value) {
         long offset = address - base;
         if (isWithin(words, offset, size)) {
             Words.put(words, (int) (offset >> 2), (int) offset, size, value);
         } else {
-            store(address, size, value, block, thread);
+            store(block, thread, address, size, value);
         }
     }
 }

@@ -52,19 +52,16 @@ public final class Scheduler {
 
     void run() {
         int entry = program.routines().getFirst().first();
-        if (block.interruption != null) {
-            throw new Fault(String.valueOf(block.interruption)).at(0, entry);
-        }
         calls.reset();
         warps.reset();
         barriers.reset();
-        if (observer == null) {
-            execute(entry, 0, at.length);
-        } else {
+        if (observer != null) {
             Arrays.fill(block.saved, 0);
             Arrays.fill(at, entry);
+        } else if (runTogether(entry)) {
+            return;
         }
-        while (!runTogether()) {
+        while (observer != null || endOfRun(0, at.length) < at.length || !runTogether(at[0])) {
             advance(0, at.length);
             boolean moved = false;
             for (int first = 0; first < at.length; first += Block.WARP) {
@@ -82,29 +79,42 @@ public final class Scheduler {
     }
 
     /** The fast way, for as long as all threads are at one step. True once they have all exited. */
-    private boolean runTogether() {
-        while (observer == null && endOfRun(0, at.length) == at.length) {
-            int step = at[0];
-            Step.Stop stop = stops[step];
-            if (stop == null) {
-                execute(step, 0, at.length);
-            } else if (stop == Step.Control.EXIT) {
-                return true;
-            } else if (stop instanceof Step.Meet meet && at.length % Block.WARP == 0) {
-                for (int first = 0; first < at.length; first += Block.WARP) {
-                    meet.exchange().apply(block.values, block.masks, block.replies, first, -1);
-                }
-                execute(step + 1, 0, at.length);
-            } else if (stop instanceof Step.Barrier barrier
-                    && barrier.id() != Step.Barrier.POSTED
-                    && !barrier.counts()
-                    && barriers.isIdle()) {
-                execute(step + 1, 0, at.length);
-            } else {
-                break;
+    private boolean runTogether(int start) {
+        Code.Stage stage = code.stageAt(start);
+        while (stage != null && passTogether(stops[stage.step()])) {
+            poll(0, stage.step());
+            stage = stage.run(block);
+            if (stage == null && endOfRun(0, at.length) == at.length) {
+                stage = code.stageAt(at[0]);
             }
         }
-        return false;
+        boolean exited = stage != null && stops[stage.step()] == Step.Control.EXIT;
+        if (stage != null && !exited) {
+            stage.dissolve(block);
+        }
+        return exited;
+    }
+
+    /** Does what the stop asks, if that takes no look at each thread. */
+    private boolean passTogether(Step.@Nullable Stop stop) {
+        if (stop instanceof Step.Meet meet && at.length % Block.WARP == 0) {
+            for (int first = 0; first < at.length; first += Block.WARP) {
+                meet.exchange().apply(block.values, block.masks, block.replies, first, -1);
+            }
+            return true;
+        }
+        return stop == null
+                || (stop instanceof Step.Barrier barrier
+                        && barrier.id() != Step.Barrier.POSTED
+                        && !barrier.counts()
+                        && barriers.isIdle());
+    }
+
+    private void poll(int thread, int step) {
+        String reason = block.interruption;
+        if (reason != null) {
+            throw new Fault(reason).at(thread, step);
+        }
     }
 
     private int endOfRun(int from, int to) {
@@ -146,6 +156,7 @@ public final class Scheduler {
     }
 
     private void execute(int step, int from, int to) {
+        poll(from, step);
         Code.Piece piece = code.pieceAt(step);
         block.reserveRows(code.rows());
         piece.run(block, from, to);

@@ -7,45 +7,45 @@ package dev.kernelveil.launch.machine;
 public final class Words {
     private Words() {}
 
-    /** With the constant offset apart, the JIT merges the checks of neighbouring accesses. It is a multiple of 4. */
-    public static int load32(int[] words, int base, int offset, String space) {
+    /** Takes a quarter of the address. Only its low 30 bits count, as addresses wrap. */
+    public static int loadWord(int[] words, String space, int index) {
         try {
-            if ((base & 3) == 0) {
-                return words[(base >> 2) + (offset >> 2)];
+            return words[index];
+        } catch (ArrayIndexOutOfBoundsException _) {
+            return (int) load(words, space, index * Integer.BYTES, Integer.BYTES);
+        }
+    }
+
+    public static void storeWord(int[] words, String space, int index, int value) {
+        try {
+            words[index] = value;
+        } catch (ArrayIndexOutOfBoundsException _) {
+            store(words, space, index * Integer.BYTES, Integer.BYTES, value);
+        }
+    }
+
+    /** The bits above {@code size} bytes are undefined. */
+    public static long load(int[] words, String space, int address, int size) {
+        try {
+            if ((address & (size - 1)) == 0) {
+                return get(words, address >> 2, address, size);
             }
         } catch (ArrayIndexOutOfBoundsException _) {
             // Reported below.
         }
-        throw bad(words, base + offset, 4, space);
+        throw Region.bad(address, size, space, 4L * words.length);
     }
 
-    public static void store32(int[] words, int base, int offset, int value, String space) {
+    public static void store(int[] words, String space, int address, int size, long value) {
         try {
-            if ((base & 3) == 0) {
-                words[(base >> 2) + (offset >> 2)] = value;
+            if ((address & (size - 1)) == 0) {
+                put(words, address >> 2, address, size, value);
                 return;
             }
         } catch (ArrayIndexOutOfBoundsException _) {
             // Reported below.
         }
-        throw bad(words, base + offset, 4, space);
-    }
-
-    /** The bits above {@code size} bytes are undefined. */
-    public static long load(int[] words, int address, int size, String space) {
-        check(words, address, size, space);
-        return get(words, address >> 2, address, size);
-    }
-
-    public static void store(int[] words, int address, int size, long value, String space) {
-        check(words, address, size, space);
-        put(words, address >> 2, address, size, value);
-    }
-
-    private static void check(int[] words, int address, int size, String space) {
-        if ((address & (size - 1)) != 0 || address < 0 || (address + size - 1) >> 2 >= words.length) {
-            throw bad(words, address, size, space);
-        }
+        throw Region.bad(address, size, space, 4L * words.length);
     }
 
     static long get(int[] words, int index, int address, int size) {
@@ -70,9 +70,5 @@ public final class Words {
         if ((address & (size - 1)) != 0) {
             throw new Fault("misaligned access of %d bytes at 0x%x".formatted(size, address));
         }
-    }
-
-    private static Fault bad(int[] words, int address, int size, String space) {
-        return Region.bad(address, size, space, 4L * words.length);
     }
 }

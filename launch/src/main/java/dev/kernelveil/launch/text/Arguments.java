@@ -18,7 +18,6 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** The arguments of a launch as the command line gives them, and the files that its buffers go to afterwards. */
 public final class Arguments implements AutoCloseable {
@@ -50,10 +49,6 @@ public final class Arguments implements AutoCloseable {
                 : Values.parse(text);
     }
 
-    private static @Nullable Type typeOf(String text) {
-        return Values.type(text.split(":", 2)[0]);
-    }
-
     /** {@code {a;b}}: fields laid out as C does. */
     private Argument struct(String text) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
@@ -61,9 +56,8 @@ public final class Arguments implements AutoCloseable {
         int widest = 1;
         for (String part : text.substring(1, text.length() - 1).split(";", -1)) {
             Argument field = field(part.strip());
-            int alignment = typeOf(part.strip()) instanceof Type type
-                    ? type.bytes()
-                    : field.buffers().isEmpty() ? 1 : Long.BYTES;
+            Type type = Values.type(part.strip().split(":", 2)[0]);
+            int alignment = type != null ? type.bytes() : field.buffers().isEmpty() ? 1 : Long.BYTES;
             widest = Math.max(widest, alignment);
             bytes.writeBytes(new byte[Math.floorMod(-bytes.size(), alignment)]);
             field.buffers().values().forEach(content -> pointers.put(bytes.size(), content));
