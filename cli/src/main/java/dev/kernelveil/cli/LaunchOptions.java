@@ -48,6 +48,10 @@ final class LaunchOptions {
             description = "Give up on a launch after this long (default: 60; 2 for generated inputs).")
     private @Nullable Double seconds;
 
+    boolean describesLaunch() {
+        return !grid.equals("1") || !block.equals("1") || sharedBytes != 0 || !patches.isEmpty();
+    }
+
     Duration timeout(double otherwise) {
         return Duration.ofMillis((long) Math.ceil(Math.min(seconds == null ? otherwise : seconds, 1e9) * 1000));
     }

@@ -106,7 +106,7 @@ final class RunCommand implements Callable<Integer> {
         }
         Gpu gpu = device == Device.GPU ? Gpu.open() : null;
         Lifted lifted = gpu == null
-                ? Lifted.from(input, options.kernel, image -> image.kind() == ImageKind.PTX, "PTX")
+                ? Lifted.ptxFrom(input, options.kernel)
                 : Lifted.from(
                         input,
                         options.kernel,

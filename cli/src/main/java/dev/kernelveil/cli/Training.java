@@ -15,6 +15,23 @@ import java.util.Map;
 
 /** Runs every command once, so that the JVM can record what to load ahead of time. Takes a library and a scratch folder. */
 final class Training {
+    private static final String KERNEL = """
+            .version 8.0
+            .target sm_80
+            .const .u8 table[2] = {1, 2};
+            .entry _Z1kfPf(.param .f32 scale, .param .u64 data) {
+                .shared .u32 slot; .reg .b32 %r<3>; .reg .f32 %f<3>; .reg .b64 %rd<2>; .reg .pred p;
+                ld.param.f32 %f0, [scale]; ld.param.u64 %rd0, [data]; cvta.to.global.u64 %rd0, %rd0;
+                mov.u32 %r0, %tid.x; mov.u32 %r1, %ctaid.x; mad.wide.u32 %rd1, %r0, 4, %rd0;
+            again:
+                ld.global.v2.f32 {%f1, %f2}, [%rd0]; fma.rn.f32 %f1, %f1, %f0, %f2; cvt.rzi.s32.f32 %r2, %f1;
+                st.shared.u32 [slot], %r2; bar.sync 0; ld.const.u8 %r2, [table];
+                shfl.sync.bfly.b32 %r2, %r2, 1, 31, -1; shr.u32 %r0, %r0, %r2; setp.ne.u32 p, %r0, 0;
+                vote.sync.any.pred p, p, -1; @p bra again;
+                atom.global.add.u32 %r2, [%rd1], %r1; ret;
+            }
+            """;
+
     private Training() {}
 
     static void main(String[] arguments) throws IOException {
@@ -24,6 +41,7 @@ final class Training {
         String result = scratch.resolve("result").toString();
         String config = Files.writeString(scratch.resolve("config"), "keep = ['none']\n")
                 .toString();
+        String kernel = Files.writeString(scratch.resolve("kernel.ptx"), KERNEL).toString();
         List<List<String>> commands = List.of(
                 List.of("protect", library, "-o", result, "--config", config, "--format", "json"),
                 List.of("protect", library, "-o", result),
@@ -36,6 +54,15 @@ final class Training {
                 List.of("extract", library, "-o", scratch.resolve("images").toString()),
                 List.of("audit", library, result),
                 List.of("audit", library, "--format", "json"),
+                List.of(
+                        "run",
+                        kernel,
+                        "--grid",
+                        "2",
+                        "--block",
+                        "32",
+                        "f32:0.5",
+                        "inout:" + kernel + ":" + scratch.resolve("buffer")),
                 List.of("retrace", library));
         for (List<String> command : commands) {
             Terminal terminal = new Terminal(

@@ -3,8 +3,10 @@ package dev.kernelveil.cli;
 import static dev.kernelveil.formats.text.Display.count;
 
 import dev.kernelveil.formats.text.Display;
+import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.Verifier;
 import dev.kernelveil.protect.VerifyReport;
+import dev.kernelveil.protect.verify.Execution;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,11 +29,20 @@ final class VerifyCommand implements Callable<Integer> {
     @Parameters(index = "1", paramLabel = "PROTECTED")
     private Path result = Path.of("");
 
+    @Parameters(
+            index = "2..*",
+            paramLabel = "ARG",
+            description = "With --run, as for run. Without any, inputs are generated.")
+    private List<String> texts = new ArrayList<>();
+
     @Option(
             names = "--keep",
             paramLabel = "GLOB",
             description = "For a bare .fatbin, .cubin or .ptx file: the globs that it was protected with.")
     private List<String> keep = new ArrayList<>();
+
+    @Mixin
+    private final VerifyRun run = new VerifyRun();
 
     @Mixin
     final Config config = new Config();
@@ -44,18 +55,22 @@ final class VerifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
+        run.requireConsistent(texts);
+        VendorSecret secret = terminal.secrets().require();
+        Execution execution = new Execution(secret);
         VerifyReport report;
         try (ProgressBar bar = new ProgressBar(terminal, "Verifying")) {
-            report = Verifier.verify(original, result, keep, terminal.secrets().require(), bar);
+            report = Verifier.verify(original, result, keep, secret, bar, run.wanted ? execution::add : (_, _) -> {});
         }
+        List<Execution.Outcome> outcomes = run.wanted ? run.run(execution, original, texts, terminal) : List.of();
+        List<String> problems = new ArrayList<>(VerifyRun.problems(outcomes));
+        problems.addAll(report.problems());
         PrintWriter out = terminal.out();
-        if (!report.passed()) {
+        if (!problems.isEmpty()) {
             out.println(Display.printable("MISMATCH: " + result + " is not a faithful, protected copy of " + original));
-            report.problems().stream()
-                    .limit(MOST_PROBLEMS)
-                    .forEach(problem -> out.println("  " + Display.printable(problem)));
-            if (report.problems().size() > MOST_PROBLEMS) {
-                out.println("  and " + (report.problems().size() - MOST_PROBLEMS) + " more");
+            problems.stream().limit(MOST_PROBLEMS).forEach(problem -> out.println("  " + Display.printable(problem)));
+            if (problems.size() > MOST_PROBLEMS) {
+                out.println("  and " + (problems.size() - MOST_PROBLEMS) + " more");
             }
             return Main.NO;
         }
@@ -69,6 +84,9 @@ final class VerifyCommand implements Callable<Integer> {
         out.println("  " + count(report.registrations(), "registered name") + " resolved");
         out.println("  " + count(report.hiddenNames(), "name") + " gone from the whole file; " + report.visibleNames()
                 + " kept, as reported");
+        if (run.wanted) {
+            VerifyRun.report(outcomes, out);
+        }
         return Main.DONE;
     }
 }

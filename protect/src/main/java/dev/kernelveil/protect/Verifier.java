@@ -22,6 +22,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 
 /** Checks a protected file against its original by reading both. It runs none of the passes again. */
 public final class Verifier {
@@ -35,6 +36,17 @@ public final class Verifier {
      */
     public static VerifyReport verify(
             Path original, Path result, List<String> keep, VendorSecret secret, Progress progress) {
+        return verify(original, result, keep, secret, progress, (_, _) -> {});
+    }
+
+    /** The same, and shows each module of the original to {@code observer}, with what the protected file has for it. */
+    public static VerifyReport verify(
+            Path original,
+            Path result,
+            List<String> keep,
+            VendorSecret secret,
+            Progress progress,
+            BiConsumer<GpuModule, Bytes> observer) {
         Findings findings = new Findings();
         Aliases aliases = new Aliases(secret);
         try (MappedFile before = MappedFile.open(original);
@@ -44,6 +56,7 @@ public final class Verifier {
                 Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));
                 findings.check(() ->
                         new ModuleComparison(bare.get(), expected, findings).compare(before.bytes(), after.bytes()));
+                findings.check(() -> observer.accept(bare.get(), after.bytes()));
             } else {
                 LinkedBinary binary =
                         BadInputException.naming(original, () -> LinkedBinary.readUnprotected(before.bytes()));
@@ -55,7 +68,8 @@ public final class Verifier {
                 }
                 findings.check(() -> {
                     Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
-                    verifyLinked(binary, new ProtectedFile(elf, present, secret), aliases, findings, progress);
+                    verifyLinked(
+                            binary, new ProtectedFile(elf, present, secret), aliases, findings, progress, observer);
                 });
             }
         }
@@ -63,7 +77,12 @@ public final class Verifier {
     }
 
     private static void verifyLinked(
-            LinkedBinary binary, ProtectedFile file, Aliases aliases, Findings findings, Progress progress) {
+            LinkedBinary binary,
+            ProtectedFile file,
+            Aliases aliases,
+            Findings findings,
+            Progress progress,
+            BiConsumer<GpuModule, Bytes> observer) {
         HostComparison host = new HostComparison(binary, file);
         host.compareCodeAndData();
         Map<String, String> registered = host.registeredNames(aliases, findings);
@@ -79,7 +98,9 @@ public final class Verifier {
                     findings.check(() -> {
                         Bytes before =
                                 binary.elf().bytes().slice(module.carrier().span());
-                        new ModuleComparison(module, expected, findings).compare(before, file.asLoaded(module));
+                        Bytes after = file.asLoaded(module);
+                        new ModuleComparison(module, expected, findings).compare(before, after);
+                        observer.accept(module, after);
                     });
                     return module.addresses().size();
                 },
