@@ -72,3 +72,30 @@ chromium_command() {
             command -v chromium
     }
 }
+
+# debian_packages PACKAGE...: installs those that are missing, which needs root or sudo.
+debian_packages() {
+    local missing=() package apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends)
+    for package in "$@"; do
+        [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing ${missing[*]}" >&2
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    { "${apt[@]}" update && "${apt[@]}" install "${missing[@]}"; } >&2
+}
+
+# Compilers and emulators for Windows and Arm, which conda-forge does not all have.
+foreign_tools() {
+    debian_packages gcc-mingw-w64-x86-64 wine wine64 osslsigncode openssl g++-aarch64-linux-gnu qemu-user
+}
+
+# Keeps Wine running between programs, in a prefix that is made once.
+start_wine() {
+    export WINEPREFIX=$KERNELVEIL_CACHE/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+    mkdir -p "$WINEPREFIX"
+    wineserver --persistent=300 >/dev/null 2>&1 || true
+    wine cmd /c exit >/dev/null 2>&1
+}
+
+stop_wine() { WINEPREFIX=$KERNELVEIL_CACHE/wine wineserver --kill; }

@@ -71,6 +71,12 @@ struct number {
 
 #define LIMB 0x3ffffff
 
+#ifdef __aarch64__
+#define IN_VECTOR "+w"
+#else
+#define IN_VECTOR "+v"
+#endif
+
 /* The masks let the compiler choose the 32 x 32 bit multiplication, which every vector unit has. */
 INLINE wides product(wides a, wides b) { return (a & 0xffffffff) * (b & 0xffffffff); }
 
@@ -86,7 +92,7 @@ INLINE struct number multiply(struct number a, const struct number *b) {
         wides plain = b->limb[j];
         wides wrapped = plain + (plain << 2);
         /* Keeps the factor opaque: the compiler otherwise widens it to a slow 64-bit multiplication. */
-        __asm__("" : "+v"(plain), "+v"(wrapped));
+        __asm__("" : IN_VECTOR(plain), IN_VECTOR(wrapped));
         UNROLLED for (int i = 0; i < 5; i++) { n.limb[(i + j) % 5] += product(a.limb[i], i + j < 5 ? plain : wrapped); }
     }
     carry(&n, 0), carry(&n, 3), carry(&n, 1), carry(&n, 4), carry(&n, 2), carry(&n, 0), carry(&n, 3);

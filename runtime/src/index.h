@@ -1,16 +1,8 @@
-/* What `protect` tells the loader. Addresses are link-time addresses. docs/formats.md describes each field. */
+/* What `protect` tells the loader. Addresses are those that boot.h resolves. docs/formats.md describes each field. */
 #ifndef KERNELVEIL_INDEX_H
 #define KERNELVEIL_INDEX_H
 
 #include "aead.h"
-
-/* Stands at the start of the loader's own code. */
-struct boot {
-    uint64_t own_address;
-    uint64_t next_initializer;
-    uint64_t index_address;
-    uint64_t index_size;
-};
 
 /* Followed by its pieces, regions, modules and declarations. The file holds two copies, one after the other, so that a
  * damaged one still leaves the loader able to refuse properly. */

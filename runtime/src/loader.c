@@ -1,15 +1,14 @@
 /* Runs as the protected file's first initializer: unseals the images, or leaves modules that trap. */
+#include "boot.h"
 #include "index.h"
 #include "lz4.h"
 #include "system.h"
 #include "text.h"
 #include "trap_module.h"
 
-/* `protect` fills this in; volatile, so that the compiler does not fold the zeros. */
-__attribute__((section(".boot"), used)) static const volatile struct boot boot = {0};
+__attribute__((section(".boot"))) const volatile struct boot boot = {0};
 
 struct loader {
-    uintptr_t bias;
     aead_open_function *open;
     const struct index *index;
 };
@@ -23,28 +22,24 @@ static bool is_intact(const struct loader *loader, const struct index *index) {
 }
 
 /* Any value but 0 counts, since the driver's own parsing is not documented. */
-static bool switches_on(const char *setting, const char *prefix) {
-    while (*prefix && *setting == *prefix) {
-        setting++, prefix++;
-    }
-    return !*prefix && *setting && (setting[0] != '0' || setting[1]);
+static bool is_switched_on(char **environment, const char *name) {
+    uint16_t value = system_setting(environment, name);
+    return value != 0 && value != '0';
 }
 
 static const char *forced_jit(char **environment) {
-    for (; environment && *environment; environment++) {
-        if (switches_on(*environment, "CUDA_FORCE_PTX_JIT=")) {
-            return "CUDA_FORCE_PTX_JIT is set, which would copy it into the driver's cache";
-        }
-        if (switches_on(*environment, "CUDA_FORCE_JIT=")) {
-            return "CUDA_FORCE_JIT is set, which would copy it into the driver's cache";
-        }
+    if (is_switched_on(environment, "CUDA_FORCE_PTX_JIT")) {
+        return "CUDA_FORCE_PTX_JIT is set, which would copy it into the driver's cache";
+    }
+    if (is_switched_on(environment, "CUDA_FORCE_JIT")) {
+        return "CUDA_FORCE_JIT is set, which would copy it into the driver's cache";
     }
     return NULL;
 }
 
 static bool open_piece(const struct loader *loader, const struct piece *piece, uint8_t *scratch) {
-    uintptr_t source = piece->source + loader->bias;
-    uint8_t *target = (uint8_t *)(piece->target + loader->bias);
+    uintptr_t source = resolve(piece->source);
+    uint8_t *target = (uint8_t *)(resolve(piece->target));
     bool inflates = piece->sealed_size != piece->clear_size;
     struct aead_message message = {
         .sealed = (const uint8_t *)source, .clear = inflates ? scratch : target, .size = piece->sealed_size};
@@ -60,7 +55,7 @@ static const char *unseal(const struct loader *loader) {
     if (!scratch) {
         return "memory has run out";
     }
-    system_advise(index->images_address + loader->bias, index->images_size, USE_HUGE_PAGES);
+    system_advise(resolve(index->images_address), index->images_size, USE_HUGE_PAGES);
     bool opened = true;
     size_t resident = 0;
     for (uint32_t i = 0; opened && i < index->piece_count; i++) {
@@ -69,7 +64,7 @@ static const char *unseal(const struct loader *loader) {
         /* Letting go of the sealed bytes on the way keeps the process from holding the code twice. */
         resident += piece->source == piece->target ? 0 : piece->sealed_size;
         if (resident >= 4 * LARGEST_PIECE || i + 1 == index->piece_count) {
-            system_advise(index->sealed_address + loader->bias, index->sealed_size, DROP_FILE_PAGES);
+            system_advise(resolve(index->sealed_address), index->sealed_size, DROP_FILE_PAGES);
             resident = 0;
         }
     }
@@ -95,13 +90,13 @@ static void withhold(const struct loader *loader, bool regions_writable) {
     for (uint32_t i = 0; regions_writable && i < index->piece_count; i++) {
         const struct piece *piece = &pieces_of(index)[i];
         if (piece->source == piece->target) {
-            __builtin_memset((void *)(piece->target + loader->bias), 0, piece->clear_size);
+            __builtin_memset((void *)(resolve(piece->target)), 0, piece->clear_size);
         }
     }
     const struct declaration *declarations = declarations_of(index);
     for (uint32_t i = 0; i < index->module_count; i++) {
         const struct module *module = &modules_of(index)[i];
-        write_trap_module(module, declarations, loader->bias);
+        write_trap_module(module, declarations);
         declarations += module->declaration_count;
     }
 }
@@ -112,7 +107,7 @@ static const char *load(const struct loader *loader, const char *refusal) {
     const struct region *regions = regions_of(index);
     bool writable = true;
     for (uint32_t i = 0; i < index->region_count; i++) {
-        writable &= system_protect(regions[i].address + loader->bias, regions[i].size, READ_WRITE);
+        writable &= system_protect(resolve(regions[i].address), regions[i].size, READ_WRITE);
     }
     if (!refusal) {
         refusal = writable ? unseal(loader) : "the system does not let it be unsealed in place";
@@ -121,17 +116,17 @@ static const char *load(const struct loader *loader, const char *refusal) {
         withhold(loader, writable);
     }
     for (uint32_t i = 0; i < index->region_count; i++) {
-        system_protect(regions[i].address + loader->bias, regions[i].size, (int)regions[i].protection);
+        system_protect(resolve(regions[i].address), regions[i].size, (enum protection)regions[i].protection);
     }
-    system_protect(index->images_address + loader->bias, index->images_size, READ);
-    system_advise(index->images_address + loader->bias, index->images_size, OMIT_FROM_CORE_DUMPS);
+    system_protect(resolve(index->images_address), index->images_size, READ);
+    system_advise(resolve(index->images_address), index->images_size, OMIT_FROM_CORE_DUMPS);
     return refusal;
 }
 
-static __attribute__((noinline)) void start(uintptr_t bias, char **environment) {
-    const struct index *first = (const void *)(boot.index_address + bias);
-    const struct index *second = (const void *)(boot.index_address + boot.index_size + bias);
-    struct loader loader = {bias, system_fastest_aead(), NULL};
+uintptr_t load_images(char **environment) {
+    const struct index *first = (const void *)resolve(boot.index_address);
+    const struct index *second = (const void *)resolve(boot.index_address + boot.index_size);
+    struct loader loader = {cpu_fastest_aead(), NULL};
     bool first_intact = is_intact(&loader, first);
     bool second_intact = is_intact(&loader, second);
     const char *refusal = first_intact && second_intact ? forced_jit(environment) : "the file is damaged";
@@ -143,13 +138,5 @@ static __attribute__((noinline)) void start(uintptr_t bias, char **environment) 
     if (refusal) {
         complain(refusal);
     }
-}
-
-typedef void initializer(int count, char **arguments, char **environment);
-
-/* Directly follows `boot`. The tail call keeps this frame, which has no unwind data, out of the way of exceptions. */
-__attribute__((section(".entry"))) void kernelveil_initializer(int count, char **arguments, char **environment) {
-    uintptr_t bias = (uintptr_t)&boot - boot.own_address;
-    start(bias, environment);
-    __attribute__((musttail)) return ((initializer *)(boot.next_initializer + bias))(count, arguments, environment);
+    return boot.next_initializer ? resolve(boot.next_initializer) : 0;
 }

@@ -1,5 +1,6 @@
 #include "trap_module.h"
 
+#include "boot.h"
 #include "text.h"
 
 struct ptx_fatbin {
@@ -57,15 +58,15 @@ static void declare(struct text *ptx, const struct declaration *declaration, con
     text_add(ptx, declaration->kind == KERNEL ? "(){trap;}\n" : ";\n");
 }
 
-void write_trap_module(const struct module *module, const struct declaration *declarations, uintptr_t bias) {
-    struct ptx_fatbin *fatbin = (void *)(module->address + bias);
+void write_trap_module(const struct module *module, const struct declaration *declarations) {
+    struct ptx_fatbin *fatbin = (void *)resolve(module->address);
     __builtin_memset(fatbin, 0, module->capacity);
     struct text ptx = {(char *)(fatbin + 1), module->capacity - sizeof *fatbin - 8, 0};
     add_directive(&ptx, "version 6.0\n");
     add_directive(&ptx, "target sm_30\n");
     add_directive(&ptx, "address_size 64\n");
     for (uint64_t i = 0; i < module->declaration_count; i++) {
-        declare(&ptx, &declarations[i], (const char *)(declarations[i].name + bias));
+        declare(&ptx, &declarations[i], (const char *)resolve(declarations[i].name));
     }
     /* Assembled at run time, so that the file holds no fatbin magic for a carving tool to trip over. */
     volatile uint32_t inverted_magic = ~0xBA55ED50u;

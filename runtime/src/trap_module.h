@@ -5,6 +5,6 @@
 
 /* Fills a module's room with a fatbin whose kernels only trap. A launch that merely fails would go unnoticed by a
  * program that checks only the next synchronisation or copy. */
-void write_trap_module(const struct module *module, const struct declaration *declarations, uintptr_t bias);
+void write_trap_module(const struct module *module, const struct declaration *declarations);
 
 #endif

@@ -9,16 +9,13 @@
  *   call NAME            call an exported int(void), or say that there is none
  *   maps                 print the process's mappings
  *   abort                dump core
+ * On Windows it is the runtime's DLL, and the program keeps its main.
  * Saved files go into the current folder, and each event is a line on standard output. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
-#include <link.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 struct wrapper {
     uint32_t magic, version;
@@ -64,6 +61,25 @@ static void record_name(void **handle, const void *host, const char *also_name, 
 REGISTERS_A_NAME(__cudaRegisterFunction)
 REGISTERS_A_NAME(__cudaRegisterVar)
 REGISTERS_A_NAME(__cudaRegisterManagedVar)
+
+#ifdef _WIN32
+void recorder_save(const void *bytes, size_t size) {
+    save("bytes", bytes, size);
+    fflush(stdout);
+}
+
+void recorder_note(const char *text) {
+    printf("note %s\n", text);
+    fflush(stdout);
+}
+
+/* Stands in for every other function that a real module imports. */
+int recorder_ignore(void) { return 0; }
+#else
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void print_maps(void) {
     char line[1024];
@@ -119,3 +135,4 @@ int __libc_start_main(main_function *main, int count, char **words, void *init, 
     start_function *start = (start_function *)dlsym(RTLD_NEXT, "__libc_start_main");
     return start(run_script, count, words, init, fini, unload, stack);
 }
+#endif

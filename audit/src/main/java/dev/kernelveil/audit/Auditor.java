@@ -10,7 +10,6 @@ import dev.kernelveil.formats.Trail;
 import dev.kernelveil.formats.archive.Place;
 import dev.kernelveil.formats.archive.Walker;
 import dev.kernelveil.formats.cubin.Cubin;
-import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.scan.Carrier;
 import dev.kernelveil.formats.scan.GpuCode;
 import dev.kernelveil.formats.scan.Inventory;
@@ -127,8 +126,7 @@ final class Auditor implements Walker.Visitor {
 
     private @Nullable Label labelOf(Place place, Bytes bytes) {
         try {
-            boolean host = bytes.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN) && !Cubin.isCubin(bytes);
-            return host ? Label.of(ElfFile.read(bytes)).orElse(null) : null;
+            return Cubin.isCubin(bytes) ? null : Label.of(bytes).orElse(null);
         } catch (BadInputException e) {
             unread(place, String.valueOf(e.getMessage()));
             return null;

@@ -4,8 +4,6 @@ import static dev.kernelveil.cli.Cli.kernelveil;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.cubin.Cubin;
-import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.fatbin.Codec;
 import dev.kernelveil.formats.fatbin.FatbinEntry;
 import dev.kernelveil.formats.fatbin.ImageKind;
@@ -19,7 +17,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,9 +25,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every way of linking, protected and then really loaded. */
 class ProtectSamplesTest {
-    private static final Pattern SECRETS = Pattern.compile(
-            "secret_\\w+|(basic|separate|separate_part|managed|texture|nested|asserting|embedded_kernel)[._]cu");
-
     @TempDir
     Path folder;
 
@@ -45,10 +39,11 @@ class ProtectSamplesTest {
         Recording after = Recording.of(result, folder);
 
         assertThat(after.outcome().err()).isEmpty();
-        assertThat(machineCode(after)).isEqualTo(machineCode(before));
+        assertThat(after.machineCode()).isEqualTo(before.machineCode());
         assertThat(after.registeredNames()).hasSameSizeAs(before.registeredNames());
-        Set<String> definedBefore = before.definedNames();
-        Set<String> definedAfter = after.definedNames();
+        Set<String> definedBefore =
+                before.definedNames(image -> options.length == 0 || image.kind() == ImageKind.CUBIN);
+        Set<String> definedAfter = after.definedNames(_ -> true);
         for (int i = 0; i < before.registeredNames().size(); i++) {
             assertThat(definedAfter.contains(after.registeredNames().get(i)))
                     .as(before.registeredNames().get(i))
@@ -56,8 +51,8 @@ class ProtectSamplesTest {
         }
         kernelveil("verify", original, result).succeeded();
 
-        assertThat(secretsIn(Tools.text(original))).isNotEmpty();
-        assertThat(secretsIn(Tools.text(result) + after.everything())).isEmpty();
+        assertThat(Samples.secretsIn(Tools.text(original))).isNotEmpty();
+        assertThat(Samples.secretsIn(Tools.text(result) + after.everything())).isEmpty();
         assertThat(Tools.run(Tools.peer("cuobjdump"), "-all", "-lelf", "-lptx", original)
                         .out())
                 .containsPattern("(ELF|PTX) file");
@@ -66,30 +61,6 @@ class ProtectSamplesTest {
                 .doesNotContainPattern("(ELF|PTX) file");
 
         assertThat(Cli.protect(original, folder.resolve("again"), options)).hasSameBinaryContentAs(result);
-    }
-
-    private static List<String> secretsIn(String text) {
-        return SECRETS.matcher(text)
-                .results()
-                .map(match -> match.group())
-                .distinct()
-                .toList();
-    }
-
-    private static List<String> machineCode(Recording recording) {
-        List<String> code = new ArrayList<>();
-        for (FatbinEntry image : recording.images()) {
-            if (image.kind() == ImageKind.CUBIN) {
-                ElfFile elf = Cubin.read(image.content()).elf();
-                elf.sections().stream()
-                        .filter(section -> section.name().startsWith(".text.")
-                                || section.name().startsWith(".nv.constant"))
-                        .forEach(section -> code.add(image.arch()
-                                + elf.content(section)
-                                        .text(0, elf.content(section).size())));
-            }
-        }
-        return code;
     }
 
     @ParameterizedTest
@@ -121,8 +92,8 @@ class ProtectSamplesTest {
         Tools.run(Tools.workbench("patchelf"), "--set-rpath", "/opt/vendor/lib".repeat(20), original)
                 .succeeded();
         Path result = Cli.protect(original, folder);
-        assertThat(machineCode(Recording.of(result, folder)))
-                .isEqualTo(machineCode(Recording.of(original, folder)))
+        assertThat(Recording.of(result, folder).machineCode())
+                .isEqualTo(Recording.of(original, folder).machineCode())
                 .isNotEmpty();
         kernelveil("verify", original, result).succeeded();
     }
@@ -204,8 +175,8 @@ class ProtectSamplesTest {
         Path result = folder.resolve(name);
         assertThat(kernelveil("protect", original, "-o", result).succeeded().out())
                 .contains("Not sealed", "public_wave");
-        assertThat(secretsIn(Tools.text(original))).isNotEmpty();
-        assertThat(secretsIn(Tools.text(result))).isEmpty();
+        assertThat(Samples.secretsIn(Tools.text(original))).isNotEmpty();
+        assertThat(Samples.secretsIn(Tools.text(result))).isEmpty();
         kernelveil("verify", original, result).succeeded();
         assertThat(kernelveil("verify", original, original).status()).isEqualTo(1);
         assertThat(Cli.protect(original, folder.resolve("again"))).hasSameBinaryContentAs(result);
@@ -218,7 +189,8 @@ class ProtectSamplesTest {
         String dump =
                 Tools.run(Tools.peer("cuobjdump"), "-ptx", result).succeeded().out();
         assertThat(dump).contains(".entry kv").doesNotContain("secret_", ".file");
-        assertThat(machineCode(Recording.of(result, folder))).isEqualTo(machineCode(Recording.of(original, folder)));
+        assertThat(Recording.of(result, folder).machineCode())
+                .isEqualTo(Recording.of(original, folder).machineCode());
         kernelveil("verify", original, result).succeeded();
     }
 

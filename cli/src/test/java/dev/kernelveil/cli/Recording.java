@@ -1,10 +1,15 @@
 package dev.kernelveil.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.cubin.Cubin;
 import dev.kernelveil.formats.cubin.DeviceSymbol;
+import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.fatbin.Fatbin;
 import dev.kernelveil.formats.fatbin.FatbinEntry;
+import dev.kernelveil.formats.fatbin.ImageKind;
 import dev.kernelveil.protect.image.OpenImage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** What a program handed over when it was really loaded, under runtime/test/recorder.c. */
@@ -47,12 +53,30 @@ record Recording(Outcome outcome, Path folder) {
 
     static Recording ofScript(Path program, Path scratch, Map<String, String> environment, List<Object> script)
             throws IOException {
-        Path folder = Files.createTempDirectory(scratch, "recording");
         Map<String, String> all = new HashMap<>(environment());
         all.putAll(environment);
         List<Object> command = new ArrayList<>(List.of(program));
         command.addAll(script);
-        return new Recording(Tools.run(folder, all, command.toArray()).succeeded(), folder);
+        return ofCommand(scratch, all, command);
+    }
+
+    static Recording ofCommand(Path scratch, Map<String, String> environment, List<Object> command) throws IOException {
+        Path folder = Files.createTempDirectory(scratch, "recording");
+        return new Recording(Tools.run(folder, environment, command.toArray()).succeeded(), folder);
+    }
+
+    /** The four things that a protection test shows, given how both files were loaded. */
+    static void assertProtects(Path original, Path result, Recording before, Recording after) {
+        assertThat(after.outcome.err()).doesNotContain("kernelveil");
+        assertThat(after.machineCode()).isEqualTo(before.machineCode()).isNotEmpty();
+        assertThat(after.registeredNames())
+                .hasSameSizeAs(before.registeredNames())
+                .isNotEmpty();
+        assertThat(after.definedNames(_ -> true)).containsAll(after.registeredNames());
+        Cli.kernelveil("verify", original, result).succeeded();
+        assertThat(Samples.secretsIn(Tools.text(original))).isNotEmpty();
+        assertThat(Samples.secretsIn(Tools.text(result) + after.everything())).isEmpty();
+        assertThat(Cli.protect(original, result.resolveSibling("again"))).hasSameBinaryContentAs(result);
     }
 
     static Path built(String name) {
@@ -82,13 +106,30 @@ record Recording(Outcome outcome, Path folder) {
     }
 
     List<FatbinEntry> images() {
-        return files("wrapper").stream()
+        return files(files("wrapper").isEmpty() ? "fatbin" : "wrapper").stream()
                 .flatMap(file -> Fatbin.read(Bytes.of(Tools.bytes(file))).entries().stream())
                 .toList();
     }
 
-    Set<String> definedNames() {
+    List<String> machineCode() {
+        List<String> code = new ArrayList<>();
+        for (FatbinEntry image : images()) {
+            if (image.kind() == ImageKind.CUBIN) {
+                ElfFile elf = Cubin.read(image.content()).elf();
+                elf.sections().stream()
+                        .filter(section -> section.name().startsWith(".text.")
+                                || section.name().startsWith(".nv.constant"))
+                        .forEach(section -> code.add(image.arch()
+                                + elf.content(section)
+                                        .text(0, elf.content(section).size())));
+            }
+        }
+        return code;
+    }
+
+    Set<String> definedNames(Predicate<FatbinEntry> in) {
         return images().stream()
+                .filter(in)
                 .flatMap(image -> OpenImage.of(image).symbols().stream())
                 .filter(DeviceSymbol::defined)
                 .map(DeviceSymbol::name)

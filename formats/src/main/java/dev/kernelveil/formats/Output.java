@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.util.function.Consumer;
 
 /** Writes a file from its start to its end. */
 public final class Output {
@@ -40,6 +41,32 @@ public final class Output {
         }
         while (position < offset) {
             write(Bytes.zeros(Math.min(LARGEST_WRITE, offset - position)));
+        }
+    }
+
+    public void overwrite(long offset, Bytes bytes) {
+        try {
+            for (ByteBuffer buffer = bytes.buffer(); buffer.hasRemaining(); ) {
+                channel.write(buffer, offset + buffer.position());
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Shows what was written, in pieces of which all but the last are full. */
+    public void readBack(Consumer<ByteBuffer> reader) {
+        ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 18);
+        try {
+            for (long at = 0; at < position; at += buffer.limit()) {
+                buffer.clear().limit((int) Math.min(buffer.capacity(), position - at));
+                while (buffer.hasRemaining()) {
+                    channel.read(buffer, at + buffer.position());
+                }
+                reader.accept(buffer.flip());
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

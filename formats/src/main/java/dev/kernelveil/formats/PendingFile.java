@@ -42,7 +42,7 @@ public final class PendingFile implements AutoCloseable {
             if (draft == null) {
                 Path path = newTemporary();
                 UNFINISHED.add(path);
-                channels.add(FileChannel.open(path, WRITE));
+                channels.add(FileChannel.open(path, READ, WRITE));
                 draft = new Draft(path, channels.getLast(), new Output(channels.getLast()));
             }
             return draft;

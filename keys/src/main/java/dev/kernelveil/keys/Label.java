@@ -3,6 +3,9 @@ package dev.kernelveil.keys;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.pe.CoffFile;
+import dev.kernelveil.formats.pe.PeFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,14 +19,22 @@ import java.util.Optional;
  * @param jit the GPUs for which the driver compiles PTX, and caches it in the clear
  */
 public record Label(List<String> layers, String secretId, String fileId, List<String> sass, List<String> jit) {
-    public static final String SECTION = ".kernelveil.label";
     public static final String SEAL_LAYER = "seal";
 
     private static final String FORMAT = "kernelveil-format";
     private static final String VERSION = "1";
 
-    public static Optional<Label> of(ElfFile elf) {
-        return elf.section(SECTION).map(section -> parse(elf.content(section)));
+    /** Of any file; only an ELF or PE file can have one. */
+    public static Optional<Label> of(Bytes file) {
+        if (PeFile.isPe(file)) {
+            CoffFile coff = PeFile.read(file).coff();
+            return coff.section(Part.LABEL.peName()).map(section -> parse(coff.content(section)));
+        }
+        if (!file.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN)) {
+            return Optional.empty();
+        }
+        ElfFile elf = ElfFile.read(file);
+        return elf.section(Part.LABEL.elfName()).map(section -> parse(elf.content(section)));
     }
 
     public static Label parse(Bytes bytes) {

@@ -18,7 +18,19 @@ public record SealIndex(Span sealed, Span images, List<Piece> pieces, List<Regio
     public record Piece(Span source, Span target, Bytes seal) {}
 
     /** Pages to make writable for unsealing in place, and the protection that they get afterwards. */
-    public record Region(Span addresses, boolean executable) {}
+    public record Region(Span addresses, Protection protection) {}
+
+    public enum Protection {
+        READ(1),
+        READ_WRITE(3),
+        READ_EXECUTE(5);
+
+        private final int code;
+
+        Protection(int code) {
+            this.code = code;
+        }
+    }
 
     /** The room of a fatbin, and the names that its stand-in must declare. */
     public record Module(Span room, List<Declaration> declarations) {}
@@ -65,9 +77,6 @@ public record SealIndex(Span sealed, Span images, List<Piece> pieces, List<Regio
             DeviceSymbol.Kind.TEXTURE,
             DeviceSymbol.Kind.SURFACE);
 
-    private static final int READ = 1;
-    private static final int READ_AND_EXECUTE = 5;
-
     public static long size(int pieces, int regions, int modules, int declarations) {
         return HEADER.size()
                 + (long) pieces * PIECE.size()
@@ -99,7 +108,7 @@ public record SealIndex(Span sealed, Span images, List<Piece> pieces, List<Regio
                     .set(TARGET_SIZE, piece.target.size())
                     .set(PIECE_SEAL, piece.seal);
         }
-        regions.forEach(region -> addRange(sink, region.addresses, region.executable ? READ_AND_EXECUTE : READ));
+        regions.forEach(region -> addRange(sink, region.addresses, region.protection.code));
         modules.forEach(module -> addRange(sink, module.room, module.declarations.size()));
         for (Module module : modules) {
             for (Declaration declaration : module.declarations) {

@@ -5,6 +5,7 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.PendingFile;
 import dev.kernelveil.formats.elf.DebugFile;
+import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.NameMap;
@@ -60,11 +61,12 @@ public final class Protector {
         if (debug == null) {
             return Optional.empty();
         }
-        if (!(job instanceof LinkedFileJob linked)) {
-            throw new BadInputException("has no host code, so there is nothing for --debug-file to save");
+        if (!(job instanceof LinkedFileJob linked && linked.program() instanceof ElfProgram program)) {
+            throw new BadInputException(
+                    "--debug-file serves only linked ELF files; keep the original, or its PDB, for debugging");
         }
         String name = String.valueOf(options.debugFile().orElseThrow().getFileName());
-        return Optional.of(DebugFile.write(linked.elf(), name, debug.output()));
+        return Optional.of(DebugFile.write(program.elf(), name, debug.output()));
     }
 
     private static void requireDistinct(List<Path> paths) {

@@ -4,6 +4,7 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.Parallel;
+import dev.kernelveil.formats.archive.StaticLibrary;
 import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.fatbin.Image;
@@ -34,14 +35,19 @@ public final class Retracer {
 
     private static NameMap mapOf(Bytes bytes, Supplier<VendorSecret> secret) {
         List<String> hostNames = new ArrayList<>();
-        if (ElfFile.isElf(bytes)) {
-            ElfFile elf = ElfFile.read(bytes);
-            if (Label.of(elf).isPresent()) {
-                throw new BadInputException(
-                        "is protected, and no longer knows the names; give the original or its map");
-            }
-            elf.symbolsOfType(Section.SYMTAB).forEach(symbol -> hostNames.add(symbol.name()));
+        if (Label.of(bytes).isPresent()) {
+            throw new BadInputException("is protected, and no longer knows the names; give the original or its map");
         }
+        List<Bytes> files = StaticLibrary.isStaticLibrary(bytes)
+                ? StaticLibrary.read(bytes).members().stream()
+                        .map(StaticLibrary.Member::content)
+                        .toList()
+                : List.of(bytes);
+        files.stream()
+                .filter(ElfFile::isElf)
+                .forEach(file -> ElfFile.read(file)
+                        .symbolsOfType(Section.SYMTAB)
+                        .forEach(symbol -> hostNames.add(symbol.name())));
         List<Carrier> carriers = Carriers.in(bytes);
         if (carriers.isEmpty()) {
             throw new BadInputException("is neither a name map nor a file with CUDA code");

@@ -4,7 +4,7 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.Parallel;
-import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.keys.Label;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.binary.BareFile;
@@ -60,8 +60,8 @@ public final class Verifier {
             } else {
                 LinkedBinary binary =
                         BadInputException.naming(original, () -> LinkedBinary.readUnprotected(before.bytes()));
-                ElfFile elf = BadInputException.naming(result, () -> LinkedBinary.readElf(after.bytes()));
-                Optional<Label> label = BadInputException.naming(result, () -> Label.of(elf));
+                Program program = BadInputException.naming(result, () -> LinkedBinary.readProgram(after.bytes()));
+                Optional<Label> label = BadInputException.naming(result, () -> Label.of(after.bytes()));
                 if (label.isPresent() && !label.get().secretId().equals(secret.id())) {
                     throw new BadInputException(result + ": was protected with the secret "
                             + label.get().secretId() + ", but the one in use is " + secret.id());
@@ -69,7 +69,7 @@ public final class Verifier {
                 findings.check(() -> {
                     Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
                     verifyLinked(
-                            binary, new ProtectedFile(elf, present, secret), aliases, findings, progress, observer);
+                            binary, new ProtectedFile(program, present, secret), aliases, findings, progress, observer);
                 });
             }
         }
@@ -97,7 +97,7 @@ public final class Verifier {
                 module -> {
                     findings.check(() -> {
                         Bytes before =
-                                binary.elf().bytes().slice(module.carrier().span());
+                                binary.program().bytes().slice(module.carrier().span());
                         Bytes after = file.asLoaded(module);
                         new ModuleComparison(module, expected, findings).compare(before, after);
                         observer.accept(module, after);

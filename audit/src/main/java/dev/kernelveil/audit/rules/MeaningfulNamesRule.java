@@ -9,10 +9,8 @@ import dev.kernelveil.audit.Severity;
 import dev.kernelveil.audit.ShippedFile;
 import dev.kernelveil.audit.image.Reading;
 import dev.kernelveil.formats.cubin.ToolchainNames;
-import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.Pointers;
-import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.formats.host.Registrations;
 import dev.kernelveil.formats.host.Wrapper;
 import dev.kernelveil.keys.Alias;
@@ -56,17 +54,15 @@ public record MeaningfulNamesRule() implements Rule {
         if (file.label().isEmpty()) {
             return;
         }
-        ElfFile elf = ElfFile.read(file.bytes());
-        Pointers pointers = new Pointers(elf, elf.symbolsOfType(Section.DYNSYM));
-        for (Registrations.Registration registration : Registrations.of(
-                        elf, pointers, Wrapper.inTheirSection(elf, pointers))
-                .all()) {
+        Program program = Program.read(file.bytes());
+        for (Registrations.Registration registration :
+                new Registrations(program, Wrapper.inTheirSection(program)).all()) {
             if (isMeaningful(registration.name())) {
                 found.accept(Evidence.ofSymbol(registration.name(), "the host's registration strings", ""));
             }
         }
-        for (long table : List.of(Section.DYNSYM, Section.SYMTAB)) {
-            for (Symbol symbol : elf.symbolsOfType(table)) {
+        for (List<Symbol> table : List.of(program.linkSymbols(), program.debugSymbols())) {
+            for (Symbol symbol : table) {
                 if (symbol.name().contains(LAUNCH_STUB)) {
                     found.accept(Evidence.ofSymbol(symbol.name(), "the host's symbols", ""));
                 }

@@ -6,6 +6,8 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.Layout;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A static library in the GNU, BSD or Microsoft dialect, or a Debian package. */
 final class ArArchive {
@@ -21,24 +23,40 @@ final class ArArchive {
     private ArArchive() {}
 
     static void read(Bytes archive, Members members) {
+        entries(archive).stream()
+                .filter(entry -> !entry.isTable())
+                .forEach(entry -> members.stored(entry.name(), entry.content()));
+    }
+
+    /** With the index and the table of long names, whose own names start with a slash. */
+    static List<StaticLibrary.Member> entries(Bytes archive) {
+        List<StaticLibrary.Member> entries = new ArrayList<>();
         Bytes longNames = Bytes.EMPTY;
         for (long at = MAGIC_BYTES; at < archive.size(); ) {
             Bytes header = archive.slice(at, HEADER.size());
             long size = number(text(header.slice(SIZE)), at);
             Bytes content = archive.slice(at + HEADER.size(), size);
             String name = text(header.slice(NAME));
+            boolean table = name.startsWith("/") && !name.matches("/\\d+");
             if (name.equals("//")) {
                 longNames = content;
             } else if (name.startsWith(BSD_LONG_NAME)) {
                 long length = number(name.substring(BSD_LONG_NAME.length()), at);
-                members.stored(text(content.slice(0, length)), content.from(length));
-            } else if (name.matches("/\\d+")) {
-                members.stored(longName(longNames.from(number(name.substring(1), at))), content);
-            } else if (!name.startsWith("/")) {
-                members.stored(withoutSlash(name), content);
+                name = text(content.slice(0, length));
+                content = content.from(length);
+            } else if (!table) {
+                name = name.startsWith("/")
+                        ? longName(longNames.from(number(name.substring(1), at)))
+                        : withoutSlash(name);
             }
+            entries.add(new StaticLibrary.Member(name, table, at, header, content));
             at = Layout.alignUp(at + HEADER.size() + size, 2);
         }
+        return entries;
+    }
+
+    static Bytes resized(Bytes header, long size) {
+        return header.copy().set(SIZE, Bytes.of((size + " ".repeat(SIZE.size())).substring(0, SIZE.size())));
     }
 
     /** GNU ends a long name with a slash and a line feed, Microsoft with a NUL. */

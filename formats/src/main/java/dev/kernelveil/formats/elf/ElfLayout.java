@@ -1,8 +1,9 @@
 package dev.kernelveil.formats.elf;
 
+import dev.kernelveil.formats.Content;
 import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfEditor.Part;
+import dev.kernelveil.formats.elf.ElfEditor.Placed;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -12,14 +13,16 @@ final class ElfLayout {
     record Block(long offset, Content content) {}
 
     private final ElfFile elf;
+    private final long page;
     private final HeaderRoom room;
     private final List<Segment> loads = new ArrayList<>();
     private final List<Section> sections = new ArrayList<>();
     private final List<Block> blocks = new ArrayList<>();
     private long end;
 
-    ElfLayout(ElfFile elf, List<Span> cuts, HeaderRoom room, List<Section> inPlace, List<Part> appended) {
+    ElfLayout(ElfFile elf, long page, List<Span> cuts, HeaderRoom room, List<Section> inPlace, List<Placed> appended) {
         this.elf = elf;
+        this.page = page;
         this.room = room;
         for (Segment segment : elf.segments()) {
             if (segment.type() == Segment.LOAD) {
@@ -33,7 +36,7 @@ final class ElfLayout {
             sections.add(section.placed(address, offsetOf(address), section.size()));
         }
         for (int i = 0; i < appended.size(); i++) {
-            Part part = appended.get(i);
+            Placed part = appended.get(i);
             placeAppended(part, i > 0 && shareSegment(sections.getLast(), part.header()));
         }
     }
@@ -52,7 +55,7 @@ final class ElfLayout {
         // At a cut, the piece ends with its outermost sections, as the tools that rebuild segments expect.
         long start = piece.start() == segment.address() ? piece.start() : piece.end();
         long stop = piece.end() == segment.addresses().end() ? piece.end() : piece.start();
-        long alignment = loads.isEmpty() ? Math.max(segment.alignment(), Segment.PAGE) : Segment.PAGE;
+        long alignment = loads.isEmpty() ? Math.max(segment.alignment(), page) : page;
         for (Section section : inPlace) {
             if (piece.contains(section.addresses())) {
                 start = Math.min(start, section.address());
@@ -72,11 +75,11 @@ final class ElfLayout {
         }
     }
 
-    private void placeAppended(Part part, boolean continuesSegment) {
+    private void placeAppended(Placed part, boolean continuesSegment) {
         Section header = part.header();
         Segment segment = continuesSegment
                 ? loads.removeLast()
-                : new Segment(Segment.LOAD, 0, Layout.alignUp(end, Segment.PAGE), header.address(), 0, 0, 0);
+                : new Segment(Segment.LOAD, 0, Layout.alignUp(end, page), header.address(), 0, 0, 0);
         long offset = segment.offset() + header.address() - segment.address();
         long size = header.addresses().end() - segment.address();
         boolean stored = header.type() != Section.NOBITS;
@@ -87,7 +90,7 @@ final class ElfLayout {
                 segment.address(),
                 stored ? size : segment.fileSize(),
                 size,
-                Segment.PAGE));
+                page));
         sections.add(header.placed(header.address(), offset, header.size()));
         blocks.add(new Block(offset, part.content()));
         end = stored ? offset + header.size() : offset;

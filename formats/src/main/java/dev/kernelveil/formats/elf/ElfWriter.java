@@ -2,11 +2,12 @@ package dev.kernelveil.formats.elf;
 
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Content;
 import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.Output;
 import dev.kernelveil.formats.Patches;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfEditor.Part;
+import dev.kernelveil.formats.elf.ElfEditor.Placed;
 import dev.kernelveil.formats.elf.ElfLayout.Block;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,7 +21,7 @@ final class ElfWriter {
     private final ElfFile elf;
     private final Patches patches;
     private final ElfLayout layout;
-    private final List<Part> unloaded;
+    private final List<Placed> unloaded;
     private final Function<Symbol, Optional<String>> symbolName;
     private final List<Section> sections = new ArrayList<>();
     private final List<Block> blocks;
@@ -34,7 +35,7 @@ final class ElfWriter {
             ElfFile elf,
             Patches patches,
             ElfLayout layout,
-            List<Part> unloaded,
+            List<Placed> unloaded,
             Function<Symbol, Optional<String>> symbolName) {
         this.elf = elf;
         this.patches = patches;
@@ -58,7 +59,7 @@ final class ElfWriter {
                 patches.set(tag.offset(), DynamicTag.VALUE, layout.moved(tag.value()));
             }
         }
-        for (Part part : unloaded) {
+        for (Placed part : unloaded) {
             long offset = add(part.content(), Math.min(part.header().alignment(), Segment.PAGE));
             long size = part.header().type() == Section.NOBITS ? part.header().size() : end - offset;
             sections.add(part.header().placed(part.header().address(), offset, size));
@@ -69,12 +70,7 @@ final class ElfWriter {
 
         for (Block block : blocks) {
             output.padTo(block.offset());
-            switch (block.content()) {
-                case Content.InMemory(Bytes bytes) -> output.write(bytes);
-                case Content.Spooled(Output spool) -> output.append(spool);
-                case Content.Original(Span offsets) -> patches.write(offsets, output);
-                case Content.Reserved _ -> {}
-            }
+            block.content().write(patches, output);
         }
     }
 
@@ -123,10 +119,10 @@ final class ElfWriter {
         Section header = table.linked(table.link(), localCount);
         unloaded.replaceAll(part -> {
             if (part.header().index() == table.index()) {
-                return new Part(header, new Content.InMemory(entries.bytes()));
+                return new Placed(header, new Content.InMemory(entries.bytes()));
             }
             return part.header().index() == table.link()
-                    ? new Part(part.header(), new Content.InMemory(names.bytes()))
+                    ? new Placed(part.header(), new Content.InMemory(names.bytes()))
                     : part;
         });
     }

@@ -2,23 +2,16 @@ package dev.kernelveil.formats.elf;
 
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
-import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.LongMap;
 import dev.kernelveil.formats.Patches;
+import dev.kernelveil.formats.host.Program;
 import java.util.List;
 import java.util.Optional;
 
 /** The addresses that a linked file's data holds once it is loaded, however they are stored. */
-public final class Pointers {
-    /** The target of a slot that holds no address inside this file. */
-    public static final long NOWHERE = -1;
-
+final class Pointers {
     private static final Field WORD = new Field(0, Long.BYTES);
     private static final long PACKED = -2;
-
-    public interface Visitor {
-        void visit(long slot, long target);
-    }
 
     private final ElfFile elf;
     private final List<Symbol> symbols;
@@ -26,7 +19,7 @@ public final class Pointers {
     /** For each slot, the file offset of its relocation, or {@link #PACKED}. */
     private final LongMap relocations = new LongMap();
 
-    public Pointers(ElfFile elf, List<Symbol> dynamicSymbols) {
+    Pointers(ElfFile elf, List<Symbol> dynamicSymbols) {
         this.elf = elf;
         this.symbols = dynamicSymbols;
         for (Section section : elf.sections()) {
@@ -63,24 +56,29 @@ public final class Pointers {
         return elf.type() == ElfFile.FIXED_EXECUTABLE;
     }
 
-    public long targetOf(long slot) {
+    long targetOf(long slot) {
         return targetOf(slot, relocations.get(slot));
     }
 
     private long targetOf(long slot, long relocation) {
         if (relocation < 0) {
             long offset = relocation == PACKED || isFixed() ? elf.offsetOf(slot) : -1;
-            return elf.bytes().has(offset, Long.BYTES) ? elf.bytes().u64(offset) : NOWHERE;
+            return elf.bytes().has(offset, Long.BYTES) ? elf.bytes().u64(offset) : Program.NOWHERE;
         }
         long addend = elf.bytes().get(relocation, Relocation.ADDEND);
         return switch ((int) elf.bytes().get(relocation, Relocation.TYPE)) {
-            case Relocation.RELATIVE -> addend;
-            case Relocation.ABSOLUTE, Relocation.GLOBAL_DATA, Relocation.JUMP_SLOT ->
+            case Relocation.X86_RELATIVE, Relocation.ARM_RELATIVE -> addend;
+            case Relocation.X86_POINTER,
+                    Relocation.X86_GLOBAL_DATA,
+                    Relocation.X86_JUMP_SLOT,
+                    Relocation.ARM_POINTER,
+                    Relocation.ARM_GLOBAL_DATA,
+                    Relocation.ARM_JUMP_SLOT ->
                 symbolOf(relocation)
                         .filter(Symbol::isDefined)
                         .map(symbol -> symbol.value() + addend)
-                        .orElse(NOWHERE);
-            default -> NOWHERE;
+                        .orElse(Program.NOWHERE);
+            default -> Program.NOWHERE;
         };
     }
 
@@ -90,33 +88,22 @@ public final class Pointers {
     }
 
     /** The symbol whose address the dynamic linker puts into a slot. */
-    public Optional<Symbol> symbolIn(long slot) {
+    Optional<Symbol> symbolIn(long slot) {
         long relocation = relocations.get(slot);
         return relocation < 0 ? Optional.empty() : symbolOf(relocation);
     }
 
-    public void forEachRelocated(Visitor visitor) {
+    void forEachRelocated(Program.PointerVisitor visitor) {
         relocations.forEach((slot, relocation) -> visitor.visit(slot, targetOf(slot, relocation)));
-    }
-
-    /** In a fixed executable nothing marks a pointer, so every aligned word of data is visited as one. */
-    public void forEach(Visitor visitor) {
-        forEachRelocated(visitor);
-        for (Section section : isFixed() ? elf.sections() : List.<Section>of()) {
-            if (section.type() == Section.PROGBITS && section.is(Section.LOADED) && !section.is(Section.EXECUTABLE)) {
-                Bytes data = elf.content(section);
-                long first = Layout.alignUp(section.address(), Long.BYTES) - section.address();
-                for (long at = first; data.has(at, Long.BYTES); at += Long.BYTES) {
-                    visitor.visit(section.address() + at, data.u64(at));
-                }
-            }
-        }
     }
 
     void redirect(long slot, long target, Patches patches) {
         long relocation = relocations.get(slot);
         if (relocation >= 0) {
-            patches.set(relocation, Relocation.TYPE, Relocation.RELATIVE);
+            patches.set(
+                    relocation,
+                    Relocation.TYPE,
+                    elf.machine() == ElfFile.X86_64 ? Relocation.X86_RELATIVE : Relocation.ARM_RELATIVE);
             patches.set(relocation, Relocation.SYMBOL, 0);
             patches.set(relocation, Relocation.ADDEND, target);
         }

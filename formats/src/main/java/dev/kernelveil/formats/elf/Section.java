@@ -36,7 +36,9 @@ public record Section(
     public static final long WRITABLE = 1;
     public static final long LOADED = 2;
     public static final long EXECUTABLE = 4;
+    static final long MERGED_STRINGS = 0x30;
     static final long INFO_IS_SECTION = 0x40;
+    static final long COMPRESSED = 0x800;
     static final long THREAD_LOCAL = 0x400;
 
     private static final Layout LAYOUT = new Layout();
@@ -92,6 +94,10 @@ public record Section(
 
     Section as(String newName, long newType) {
         return new Section(index, newName, newType, flags, address, offset, size, link, info, alignment, entrySize);
+    }
+
+    Section flagged(long newFlags) {
+        return new Section(index, name, type, newFlags, address, offset, size, link, info, alignment, entrySize);
     }
 
     public boolean is(long flag) {

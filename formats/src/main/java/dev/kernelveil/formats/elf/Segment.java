@@ -17,6 +17,7 @@ public record Segment(long type, int flags, long offset, long address, long file
     public static final int READ = 4;
 
     public static final long PAGE = 4096;
+    static final long LARGEST_ARM_PAGE = 65536;
 
     private static final Layout LAYOUT = new Layout();
     static final Field TYPE = LAYOUT.u32();

@@ -1,13 +1,8 @@
 package dev.kernelveil.formats.host;
 
 import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.Pointers;
-import dev.kernelveil.formats.elf.Section;
-import dev.kernelveil.formats.x86.ConstantCalls;
-import dev.kernelveil.formats.x86.ConstantCalls.Call;
-import dev.kernelveil.formats.x86.ConstantCalls.Value;
-import dev.kernelveil.formats.x86.Site;
+import dev.kernelveil.formats.host.ConstantCalls.Call;
+import dev.kernelveil.formats.host.ConstantCalls.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * the device name as both its third and its fourth, in code that is reached from a constructor that uses a wrapper.
  */
 public final class Registrations {
-    /** {@code host} is the address of the launch stub or of the variable's shadow, or {@link Pointers#NOWHERE}. */
+    /** {@code host} is the address of the launch stub or of the variable's shadow, or {@link Program#NOWHERE}. */
     public record Registration(String name, long host, List<NameUse> uses) {}
 
     /** {@code site} loads the address {@code string}. It is null if the name is needed there for something else too. */
@@ -38,43 +33,25 @@ public final class Registrations {
     private static final int LARGEST_DIMENSION_OR_FLAG = 0xff;
 
     private final List<Long> constructors;
-    private final ElfFile elf;
-    private final Pointers pointers;
+    private final Program program;
     private final Set<Long> wrappers;
     private final Map<Long, ConstantCalls> functions = new HashMap<>();
     private final Set<Long> registering = new LinkedHashSet<>();
     private final Set<Long> usedWrappers = new HashSet<>();
     private final List<Registration> all = new ArrayList<>();
 
-    public static Registrations of(ElfFile elf, Pointers pointers, List<Wrapper> wrappers) {
-        List<Long> constructors = new ArrayList<>();
-        for (Section section : elf.sections()) {
-            if (section.type() == Section.INIT_ARRAY && elf.machine() == ElfFile.X86_64 && !wrappers.isEmpty()) {
-                for (long at = 0; elf.content(section).has(at, Long.BYTES); at += Long.BYTES) {
-                    constructors.add(pointers.targetOf(section.address() + at));
-                }
-            }
-        }
-        return from(constructors, elf, pointers, wrappers);
+    public Registrations(Program program, List<Wrapper> wrappers) {
+        this(program, wrappers, wrappers.isEmpty() ? List.of() : program.constructors());
     }
 
-    public static Registrations from(List<Long> constructors, ElfFile elf, Pointers pointers, List<Wrapper> wrappers) {
-        return new Registrations(
-                constructors,
-                elf,
-                pointers,
-                wrappers.stream().map(Wrapper::address).collect(Collectors.toSet()));
-    }
-
-    private Registrations(List<Long> constructors, ElfFile elf, Pointers pointers, Set<Long> wrappers) {
+    public Registrations(Program program, List<Wrapper> wrappers, List<Long> constructors) {
         this.constructors = constructors;
-        this.elf = elf;
-        this.pointers = pointers;
-        this.wrappers = wrappers;
+        this.program = program;
+        this.wrappers = wrappers.stream().map(Wrapper::address).collect(Collectors.toSet());
         constructors.forEach(this::visitConstructor);
         for (long address : registering) {
             ConstantCalls function = walk(address);
-            function.addresses().stream().filter(wrappers::contains).forEach(usedWrappers::add);
+            function.addresses().stream().filter(this.wrappers::contains).forEach(usedWrappers::add);
             read(function);
         }
         functions.clear();
@@ -94,7 +71,7 @@ public final class Registrations {
     }
 
     private ConstantCalls walk(long address) {
-        return functions.computeIfAbsent(address, _ -> new ConstantCalls(elf, pointers, address));
+        return functions.computeIfAbsent(address, _ -> new ConstantCalls(program, address));
     }
 
     private boolean usesWrapper(long function) {
@@ -119,9 +96,7 @@ public final class Registrations {
     }
 
     private void include(long address, int depth) {
-        if (depth < 0
-                || ConstantCalls.codeAt(elf, address).isEmpty()
-                || !(registering.add(address) || depth == DEEPEST_CALL)) {
+        if (depth < 0 || program.codeAt(address).isEmpty() || !(registering.add(address) || depth == DEEPEST_CALL)) {
             return;
         }
         ConstantCalls function = walk(address);
@@ -159,7 +134,10 @@ public final class Registrations {
             List<NameUse> uses = new ArrayList<>();
             for (Value name : call.arguments().subList(2, 4)) {
                 Site site = name == null ? null : name.site();
-                boolean shared = site == null || function.escapes(site) || otherArguments.contains(site);
+                boolean shared = site == null
+                        || (site instanceof Site.PageAndOffset pair && !pair.isComplete())
+                        || function.escapes(site)
+                        || otherArguments.contains(site);
                 uses.add(new NameUse(numberOf(name), shared ? null : site));
             }
             all.add(new Registration(
@@ -168,12 +146,11 @@ public final class Registrations {
     }
 
     private static long numberOf(@Nullable Value value) {
-        return value == null ? Pointers.NOWHERE : value.number();
+        return value == null ? Program.NOWHERE : value.number();
     }
 
     private Optional<String> nameIn(Call call) {
-        Value fifth = call.arguments().get(4);
-        if (fifth == null || fifth.number() < NO_THREAD_LIMIT || fifth.number() > LARGEST_DIMENSION_OR_FLAG) {
+        if (!takesFlagOrLimit(call)) {
             return Optional.empty();
         }
         long third = numberOf(call.arguments().get(2));
@@ -182,9 +159,20 @@ public final class Registrations {
         return third == fourth || name.equals(nameAt(fourth)) ? name : Optional.empty();
     }
 
+    /** On Windows the fifth argument is on the stack, so the host's address in the second has to do instead. */
+    private boolean takesFlagOrLimit(Call call) {
+        if (program.cpu() == Cpu.X86_64_WINDOWS) {
+            return numberOf(call.arguments().get(1)) > LARGEST_DIMENSION_OR_FLAG;
+        }
+        Value fifth = call.arguments().get(4);
+        return fifth != null
+                && (int) fifth.number() >= NO_THREAD_LIMIT
+                && (int) fifth.number() <= LARGEST_DIMENSION_OR_FLAG;
+    }
+
     private Optional<String> nameAt(long address) {
-        long offset = address <= 0 ? -1 : elf.offsetOf(address);
-        Bytes bytes = elf.bytes();
+        long offset = address <= 0 ? -1 : program.offsetOf(address);
+        Bytes bytes = program.bytes();
         if (!bytes.has(offset, 1) || !Identifiers.isPart(bytes.u8(offset))) {
             return Optional.empty();
         }

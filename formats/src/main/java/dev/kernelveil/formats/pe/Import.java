@@ -33,7 +33,8 @@ public record Import(String library, String name, long slot, boolean delayed) {
     static final Field DELAYED_NAMES = DELAYED.u32();
     static final Field DELAYED_BINDING = DELAYED.bytes(12);
 
-    private static final int HINT_BYTES = 2;
+    static final int BYTES = AT_LOAD.size();
+    static final int HINT_BYTES = 2;
     private static final int MOST = 1 << 20;
 
     static List<Import> allOf(PeFile pe) {

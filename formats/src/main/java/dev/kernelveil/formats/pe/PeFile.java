@@ -4,6 +4,7 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.Layout;
+import dev.kernelveil.formats.Patches;
 import dev.kernelveil.formats.Span;
 import java.util.List;
 
@@ -20,6 +21,7 @@ public record PeFile(CoffFile coff, Bytes optionalHeader) {
         DEBUG(6),
         THREAD_LOCAL(9),
         LOAD_CONFIGURATION(10),
+        BOUND_IMPORTS(11),
         IMPORT_SLOTS(12),
         DELAYED_IMPORTS(13),
         MANAGED_CODE(14);
@@ -65,6 +67,8 @@ public record PeFile(CoffFile coff, Bytes optionalHeader) {
     private static final Bytes DOS_MAGIC = Bytes.of("MZ");
     private static final Field HEADER_OFFSET = new Field(0x3c, Integer.BYTES);
     private static final Bytes MAGIC = Bytes.of("PE\0\0");
+    private static final int LARGEST_FILE_ALIGNMENT = 1 << 16;
+    private static final int SMALLEST_SECTION_ALIGNMENT = 1 << 12;
     private static final int MAGIC_OF_64_BITS = 0x20b;
 
     private static final Layout DIRECTORY = new Layout();
@@ -111,6 +115,54 @@ public record PeFile(CoffFile coff, Bytes optionalHeader) {
         }
         long at = count.offset() + count.size() + (long) directory.index * DIRECTORY.size();
         return Span.of(optionalHeader.get(at, DIRECTORY_ADDRESS), optionalHeader.get(at, DIRECTORY_SIZE));
+    }
+
+    void setDirectory(Directory directory, Span addresses, Patches patches) {
+        Field count = fields().directoryCount;
+        if (directory.index < optionalHeader.get(count)) {
+            long at =
+                    optionalHeaderOffset() + count.offset() + count.size() + (long) directory.index * DIRECTORY.size();
+            patches.set(at, DIRECTORY_ADDRESS, addresses.start());
+            patches.set(at, DIRECTORY_SIZE, addresses.size());
+        }
+    }
+
+    long optionalHeaderOffset() {
+        return coff.bytes().get(HEADER_OFFSET) + MAGIC.size() + CoffFile.HEADER_BYTES;
+    }
+
+    long sectionAlignment() {
+        return optionalHeader.get(fields().sectionAlignment);
+    }
+
+    /** The file offsets of what follows the sections, the symbols and their names, such as an installer's payload. */
+    Span appended() {
+        long end = coff.end();
+        Span symbols = coff.symbolTable();
+        if (symbols.start() != 0 && coff.bytes().has(symbols.end(), Integer.BYTES)) {
+            end = Math.max(end, symbols.end() + coff.bytes().i32(symbols.end()));
+        }
+        return new Span(Math.min(end, coff.bytes().size()), coff.bytes().size());
+    }
+
+    /** Checks what editing relies on: sections in order, in the file, and aligned as Windows demands. */
+    void checkSections() {
+        long fileAlignment = optionalHeader.get(fields().fileAlignment);
+        boolean sound = !coff.sections().isEmpty()
+                && Long.bitCount(fileAlignment) == 1
+                && Long.bitCount(sectionAlignment()) == 1
+                && fileAlignment <= LARGEST_FILE_ALIGNMENT
+                && sectionAlignment() >= SMALLEST_SECTION_ALIGNMENT
+                && imageBase() >= 0;
+        long end = 0;
+        for (CoffSection section : coff.sections()) {
+            coff.content(section);
+            sound &= section.address() >= end;
+            end = section.address() + section.memorySize();
+        }
+        if (!sound) {
+            throw new BadInputException("damaged: its sections have an impossible place, size or alignment");
+        }
     }
 
     /** The file offset of an address, or -1 if the file does not store it. */

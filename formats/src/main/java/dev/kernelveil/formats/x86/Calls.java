@@ -3,12 +3,13 @@ package dev.kernelveil.formats.x86;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.Pointers;
+import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Program;
 import java.util.List;
 
-/** Tells whether anything in a linked file calls a function. Like {@link References}, it looks at every byte. */
+/** Tells whether anything in a linked file calls a function. Like {@link X86References}, it looks at every byte. */
 public final class Calls {
     private static final int CALL = 0xe8;
     private static final int JUMP = 0xe9;
@@ -22,9 +23,8 @@ public final class Calls {
                 return true;
             }
         }
-        Pointers pointers = new Pointers(elf, elf.symbolsOfType(Section.DYNSYM));
-        return References.to(List.of(Span.of(function.value(), 1)), elf, pointers).stream()
-                .anyMatch(References.Reference::certain);
+        return new ElfProgram(elf)
+                .referencesTo(List.of(Span.of(function.value(), 1))).stream().anyMatch(Program.Reference::certain);
     }
 
     private static boolean callsIn(Bytes code, long target, long ownSize) {

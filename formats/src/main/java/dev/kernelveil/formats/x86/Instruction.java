@@ -1,6 +1,7 @@
 package dev.kernelveil.formats.x86;
 
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.host.Program;
 import java.util.Optional;
 
 /**
@@ -48,8 +49,16 @@ public record Instruction(
         return next + displacement;
     }
 
-    public long branchTarget() {
-        return next + immediate;
+    long ripTarget(Program program) {
+        return program.resolve(displacementAt, ripTarget());
+    }
+
+    long branchTarget(Program program) {
+        return program.resolve(immediateAt, next + immediate);
+    }
+
+    boolean isConditionalBranch() {
+        return (opcode >= 0x70 && opcode <= 0x7f) || (opcode >= 0x180 && opcode <= 0x18f);
     }
 
     /** Decodes the instruction at {@code address}, in {@code code} that is loaded at {@code base}. */

@@ -1,9 +1,10 @@
 package dev.kernelveil.protect.binary;
 
 import dev.kernelveil.formats.ByteSink;
-import dev.kernelveil.formats.elf.Content;
-import dev.kernelveil.formats.elf.ElfEditor;
+import dev.kernelveil.formats.Content;
 import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.host.ProgramEditor;
 import dev.kernelveil.formats.host.Registrations.NameUse;
 import dev.kernelveil.formats.host.Registrations.Registration;
 import dev.kernelveil.protect.names.Importers;
@@ -19,8 +20,6 @@ import java.util.Set;
 
 /** The host's side of renaming. Making it tells the policy what the host needs; {@link #apply} then edits the host. */
 public final class HostRename {
-    public static final String NAMES_SECTION = ".kernelveil.names";
-
     /** {@code nameAddresses} says, for each registered name of the input, where the string now in use stands. */
     public record Result(Map<String, Long> nameAddresses, Set<String> hiddenExports) {}
 
@@ -36,7 +35,7 @@ public final class HostRename {
         stubs = new LaunchStubs(binary);
         text = new HostText(binary);
         binary.registrations().all().forEach(registration -> names.noteRegistered(registration.name()));
-        for (Symbol symbol : binary.dynamicSymbols()) {
+        for (Symbol symbol : binary.program().linkSymbols()) {
             if (symbol.isExported() && stubs.isGenerated(symbol)) {
                 Optional<Reason> reason = names.isAskedFor(symbol.name())
                         ? Optional.of(Reason.ASKED)
@@ -53,11 +52,11 @@ public final class HostRename {
     }
 
     /** Call it once the images are rewritten, when all their names are known. */
-    public Result apply(ElfEditor editor) {
+    public Result apply(ProgramEditor editor) {
         Map<String, Long> addresses = repointRegistrations(editor);
         Set<String> hidden = new HashSet<>();
         Set<String> exported = new HashSet<>();
-        for (Symbol symbol : binary.dynamicSymbols()) {
+        for (Symbol symbol : binary.program().linkSymbols()) {
             (isHidden(symbol) ? hidden : exported).add(symbol.name());
         }
         editor.hideExports(this::isHidden);
@@ -74,27 +73,23 @@ public final class HostRename {
                 && stubs.deviceNameOf(symbol).filter(names::isKept).isEmpty();
     }
 
-    private Map<String, Long> repointRegistrations(ElfEditor editor) {
+    private Map<String, Long> repointRegistrations(ProgramEditor editor) {
         List<Registration> registrations = binary.registrations().all();
         ByteSink strings = new ByteSink();
         Map<String, Long> addresses = new HashMap<>();
+        // Kept names are copied too: trap modules need them, and the linker may yet move an object file's strings.
         for (Registration registration : registrations) {
-            addresses.computeIfAbsent(
-                    registration.name(),
-                    name -> names.isKept(name)
-                            ? registration.uses().getFirst().string()
-                            : (long) strings.addString(names.newName(name)));
+            addresses.computeIfAbsent(registration.name(), name -> (long) strings.addString(names.newName(name)));
         }
         if (strings.size() == 0) {
             return addresses;
         }
-        long base = editor.append(NAMES_SECTION, 0, 1, new Content.InMemory(strings.bytes()));
-        addresses.replaceAll((name, address) -> names.isKept(name) ? address : base + address);
+        long base = editor.append(Part.NAMES, new Content.InMemory(strings.bytes()));
+        addresses.replaceAll((_, offset) -> base + offset);
         for (Registration registration : registrations) {
             for (NameUse use : names.isKept(registration.name()) ? List.<NameUse>of() : registration.uses()) {
-                long target = Objects.requireNonNull(addresses.get(registration.name()));
-                editor.patch(
-                        Objects.requireNonNull(use.site()).address(), use.site().pointingAt(target));
+                editor.retarget(
+                        Objects.requireNonNull(use.site()), Objects.requireNonNull(addresses.get(registration.name())));
             }
         }
         binary.registeredNames().freedBy(name -> !names.isKept(name)).forEach(editor::zero);

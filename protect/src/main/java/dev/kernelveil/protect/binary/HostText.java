@@ -4,9 +4,9 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.LongMap;
 import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.Section;
+import dev.kernelveil.formats.host.Area;
 import dev.kernelveil.formats.host.Identifiers;
+import dev.kernelveil.formats.host.Program;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,25 +15,29 @@ final class HostText {
     private static final long WORD = 0;
     private static final long WHOLE_STRING = 1;
 
+    private static final long WORTH_A_THREAD = 1 << 20;
+
     private final List<LongMap> parts;
 
     HostText(LinkedBinary binary) {
-        ElfFile elf = binary.elf();
+        Program program = binary.program();
         List<Span> rewritten = new ArrayList<>();
         binary.modules().forEach(module -> rewritten.add(module.carrier().span()));
         for (Span freed : binary.registeredNames().freedBy(_ -> true)) {
-            rewritten.add(Span.of(elf.offsetOf(freed.start()), freed.size()));
+            rewritten.add(Span.of(program.offsetOf(freed.start()), freed.size()));
         }
+        program.areas().stream().filter(Area::holdsLinkerNotes).forEach(area -> rewritten.add(area.offsets()));
         rewritten.sort(null);
-        List<List<Span>> work = new ArrayList<>();
-        for (Section section : elf.sections()) {
-            boolean isTable = section.type() != Section.PROGBITS && section.type() != Section.NOTE;
-            if (section.hasContent() && !isTable && !HostStrip.removes(section)) {
-                work.add(section.offsets().without(rewritten));
+        // The largest sections are searched side by side, and the thousands that an object may have together.
+        List<List<Span>> work = new ArrayList<>(List.of(new ArrayList<>()));
+        for (Span span : program.textOffsets()) {
+            if (span.size() > WORTH_A_THREAD) {
+                work.add(span.without(rewritten));
+            } else {
+                work.getFirst().addAll(span.without(rewritten));
             }
         }
-        work.add(List.of(new Span(elf.end(), elf.bytes().size())));
-        parts = Parallel.map(work, spans -> identifiersIn(elf.bytes(), spans));
+        parts = Parallel.map(work, spans -> identifiersIn(program.bytes(), spans));
     }
 
     private static LongMap identifiersIn(Bytes bytes, List<Span> spans) {

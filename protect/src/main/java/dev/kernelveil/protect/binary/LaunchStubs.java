@@ -2,6 +2,7 @@ package dev.kernelveil.protect.binary;
 
 import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Placeholders;
+import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.formats.host.Registrations.Registration;
 import java.util.HashMap;
 import java.util.List;
@@ -18,10 +19,10 @@ public final class LaunchStubs {
     private final Map<Long, String> byAddress = new HashMap<>();
     private final Map<String, String> byStubName = new HashMap<>();
 
-    private final Placeholders placeholders;
+    private final Program program;
 
     public LaunchStubs(LinkedBinary binary) {
-        placeholders = new Placeholders(binary.elf(), binary.pointers());
+        program = binary.program();
         for (Registration registration : binary.registrations().all()) {
             String name = registration.name();
             byAddress.put(registration.host(), name);
@@ -36,10 +37,10 @@ public final class LaunchStubs {
         return isAtRegisteredAddress(symbol)
                 || symbol.name().contains(INNER_STUB)
                 || isModuleSymbol(symbol.name())
-                || placeholders.isPlaceholder(symbol);
+                || Placeholders.isPlaceholder(program, symbol);
     }
 
-    private static boolean isModuleSymbol(String name) {
+    static boolean isModuleSymbol(String name) {
         return MODULE_SYMBOLS.stream().anyMatch(name::startsWith);
     }
 
@@ -55,7 +56,7 @@ public final class LaunchStubs {
         if (isAtRegisteredAddress(symbol)) {
             return Optional.ofNullable(byAddress.get(symbol.value()));
         }
-        if (placeholders.isPlaceholder(symbol)) {
+        if (Placeholders.isPlaceholder(program, symbol)) {
             return Optional.of(symbol.name());
         }
         // As in _Z26__device_stub__Z6kernelPfPf: a length, the marker, and the kernel's name.

@@ -4,18 +4,17 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.LoadCheck;
-import dev.kernelveil.formats.elf.Pointers;
-import dev.kernelveil.formats.elf.Section;
+import dev.kernelveil.formats.elf.ElfObject;
 import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Area;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.host.Program;
+import dev.kernelveil.formats.host.Program.Reference;
 import dev.kernelveil.formats.host.Registrations;
 import dev.kernelveil.formats.host.Wrapper;
+import dev.kernelveil.formats.pe.CoffFile;
 import dev.kernelveil.formats.scan.Carrier;
 import dev.kernelveil.formats.scan.Carriers;
-import dev.kernelveil.formats.x86.References;
-import dev.kernelveil.formats.x86.References.Reference;
-import dev.kernelveil.keys.Label;
 import dev.kernelveil.protect.binary.GpuModule.Reach;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,90 +22,85 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** A linked x86-64 library or executable: its GPU code, and everything in the host that refers to that. */
+/** A library, executable or object file: its GPU code, and everything in the host that refers to that. */
 public final class LinkedBinary {
-    private static final String UNLINKED_FATBINS = "__nv_relfatbin";
-    private static final Set<String> FATBIN_SECTIONS = Set.of(".nv_fatbin", UNLINKED_FATBINS);
+    /** Linkers pad between fatbins, and MSVC's incremental one generously. */
+    private static final long LARGEST_PADDING = 1 << 12;
 
-    private final ElfFile elf;
-    private final List<Symbol> dynamicSymbols;
-    private final Pointers pointers;
+    private final Program program;
     private final List<Wrapper> wrappers;
     private final Registrations registrations;
     private final RegisteredNames names;
     private final List<GpuModule> modules = new ArrayList<>();
 
-    private LinkedBinary(ElfFile elf) {
-        this.elf = elf;
-        Parallel.Job<List<Carrier>> scanning = Parallel.start(() -> Carriers.in(elf.bytes()));
-        dynamicSymbols = elf.symbolsOfType(Section.DYNSYM);
-        pointers = new Pointers(elf, dynamicSymbols);
-        NavigableMap<Long, Carrier> carriers = byAddress(scanning.result());
-        wrappers = Wrapper.find(elf, pointers, new HashSet<>(carriers.keySet()));
-        registrations = Registrations.of(elf, pointers, wrappers);
+    private LinkedBinary(Program program, List<Carrier> found) {
+        this.program = program;
+        NavigableMap<Long, Carrier> carriers = byAddress(found);
+        wrappers = Wrapper.find(program, new HashSet<>(carriers.keySet()));
+        registrations = new Registrations(program, wrappers);
 
-        List<Span> targets = new ArrayList<>(RegisteredNames.strings(elf, registrations));
+        List<Span> targets = new ArrayList<>(RegisteredNames.strings(program, registrations));
         carriers.forEach((address, carrier) ->
                 targets.add(Span.of(address, carrier.span().size())));
-        List<Reference> references = References.to(targets, elf, pointers);
-        names = new RegisteredNames(elf, registrations, references);
+        List<Reference> references = program.referencesTo(targets);
+        names = new RegisteredNames(program, registrations, references);
         classify(carriers, references);
     }
 
     /** Refuses, with the reason, whatever is not a file that can be protected. */
     public static LinkedBinary readUnprotected(Bytes bytes) {
-        ElfFile elf = readElf(bytes);
-        if (elf.section(Label.SECTION).isPresent()) {
+        Parallel.Job<List<Carrier>> scanning =
+                Parallel.start(() -> Program.isProgram(bytes) ? Carriers.in(bytes) : List.of());
+        Program program = readProgram(bytes);
+        if (program.part(Part.LABEL).isPresent()) {
             throw new BadInputException("is already protected; start from the file that the linker made");
         }
-        LinkedBinary binary = new LinkedBinary(elf);
+        LinkedBinary binary = new LinkedBinary(program, scanning.result());
         if (binary.modules.isEmpty()) {
             throw new BadInputException("holds no CUDA code: no fatbin, cubin or PTX was found");
         }
         if (binary.modules.stream()
                         .anyMatch(module ->
                                 module.separate() && !module.wrappers().isEmpty())
-                && binary.wrappers.stream().noneMatch(Wrapper::linked)) {
-            throw new BadInputException("holds relocatable device code that is not device-linked yet;"
-                    + " link it with nvcc -dlink, and protect the file that results");
+                && !binary.isDeviceLinked()) {
+            throw new BadInputException("holds relocatable device code that is not device-linked yet; "
+                    + (program instanceof ElfObject
+                            ? "protect the final library or executable, or first join the objects and what nvcc -dlink makes of them with ld -r"
+                            : "link it with nvcc -dlink, and protect the file that results"));
         }
         return binary;
     }
 
-    public static ElfFile readElf(Bytes bytes) {
-        if (!ElfFile.isElf(bytes)) {
-            throw new BadInputException("is not an ELF library or executable, nor a fatbin, cubin or PTX file");
+    /** The device linker's own object has the linked wrapper, but not the code that registers the names. */
+    private boolean isDeviceLinked() {
+        return wrappers.stream().anyMatch(Wrapper::linked)
+                && program.linkSymbols().stream()
+                        .noneMatch(symbol -> !symbol.isDefined() && LaunchStubs.isModuleSymbol(symbol.name()));
+    }
+
+    public static Program readProgram(Bytes bytes) {
+        if (CoffFile.isObject(bytes) || CoffFile.isLinkTimeCode(bytes)) {
+            throw new BadInputException("is a Windows object file; protect the DLL or executable that it goes into");
         }
-        ElfFile elf = ElfFile.read(bytes);
-        bytes.slice(0, elf.end());
-        if (elf.machine() != ElfFile.X86_64) {
-            throw new BadInputException(
-                    "is built for another CPU (ELF machine " + elf.machine() + "); only x86-64 is supported");
+        if (!Program.isProgram(bytes)) {
+            throw new BadInputException("is not an ELF or PE binary, a static library, a fatbin, a cubin or PTX");
         }
-        if (elf.type() != ElfFile.SHARED && elf.type() != ElfFile.FIXED_EXECUTABLE) {
-            throw new BadInputException("is not linked yet; protect the library or executable that it goes into");
-        }
-        if (elf.sections().isEmpty()) {
-            throw new BadInputException("has no section headers; protect it before they are removed");
-        }
-        LoadCheck.run(elf);
-        return elf;
+        return Program.read(bytes);
     }
 
     private NavigableMap<Long, Carrier> byAddress(List<Carrier> carriers) {
         NavigableMap<Long, Carrier> byAddress = new TreeMap<>();
         for (Carrier carrier : carriers) {
-            long address = elf.addressOf(carrier.span().start());
+            long address = program.addressOf(carrier.span().start());
             if (address >= 0
-                    && elf.addressOf(carrier.span().end() - 1)
+                    && program.addressOf(carrier.span().end() - 1)
                             == address + carrier.span().size() - 1) {
                 byAddress.put(address, carrier);
-            } else if (elf.sectionAtOffset(carrier.span().start())
-                    .filter(HostStrip::isDebugData)
-                    .isEmpty()) {
+            } else if (!program.isDebugData(carrier.span().start())) {
                 throw new BadInputException(
                         carrier.describe()
                                 + " is not loaded with the file, so no loader can unseal it; embed it as an array, or remove it");
@@ -136,39 +130,44 @@ public final class LinkedBinary {
                 entangled.add(holder.getKey());
             }
         }
-        dynamicSymbols.stream().filter(Symbol::isExported).forEach(symbol -> addressed.add(symbol.value()));
+        program.linkSymbols().stream().filter(Symbol::isExported).forEach(symbol -> addressed.add(symbol.value()));
 
         carriers.forEach((address, carrier) -> {
             List<Wrapper> own = wrappersOf.getOrDefault(address, List.of());
-            String section = elf.sectionAtOffset(carrier.span().start())
-                    .map(Section::name)
-                    .orElse("");
-            boolean wrapped = !own.isEmpty() && FATBIN_SECTIONS.contains(section) && !addressed.contains(address);
+            Optional<Area> area = program.areaAt(address);
+            boolean wrapped =
+                    !own.isEmpty() && area.filter(Area::holdsFatbins).isPresent() && !addressed.contains(address);
             Reach reach;
             if (wrapped) {
                 reach = own.stream().allMatch(registrations::registers) ? Reach.REGISTERED : Reach.WRAPPED;
             } else {
                 reach = entangled.contains(address) ? Reach.ENTANGLED : Reach.ADDRESSED;
             }
-            boolean separate = section.equals(UNLINKED_FATBINS) || own.stream().anyMatch(Wrapper::linked);
+            boolean separate = area.filter(Area::holdsUnlinkedFatbins).isPresent()
+                    || own.stream().anyMatch(Wrapper::linked);
             modules.add(new GpuModule(carrier, address, reach, own, separate));
         });
     }
 
-    static boolean isFatbinSection(Section section) {
-        return FATBIN_SECTIONS.contains(section.name());
+    /** The addresses, in order, that fatbins leave behind when they move, with the padding between them. */
+    public List<Span> vacated() {
+        List<Span> moving = modules.stream()
+                .filter(GpuModule::canMove)
+                .map(GpuModule::addresses)
+                .toList();
+        List<Span> vacated = new ArrayList<>(moving);
+        for (Area area : program.areas()) {
+            for (Span gap : area.holdsFatbins() ? area.addresses().without(moving) : List.<Span>of()) {
+                if (gap.size() <= LARGEST_PADDING && program.at(gap).isZero()) {
+                    vacated.add(gap);
+                }
+            }
+        }
+        return Span.joined(vacated, 0);
     }
 
-    public ElfFile elf() {
-        return elf;
-    }
-
-    public Pointers pointers() {
-        return pointers;
-    }
-
-    public List<Symbol> dynamicSymbols() {
-        return dynamicSymbols;
+    public Program program() {
+        return program;
     }
 
     public List<Wrapper> wrappers() {

@@ -2,11 +2,11 @@ package dev.kernelveil.protect.binary;
 
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.host.Program;
+import dev.kernelveil.formats.host.Program.Reference;
 import dev.kernelveil.formats.host.Registrations;
 import dev.kernelveil.formats.host.Registrations.NameUse;
 import dev.kernelveil.formats.host.Registrations.Registration;
-import dev.kernelveil.formats.x86.References.Reference;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,14 +25,17 @@ public final class RegisteredNames {
     /** Fewer printable bytes before a string are taken for the end of a number. */
     private static final int SHORTEST_TEXT = 4;
 
+    /** A longer run of printable bytes with no letter in it is a table of small numbers. */
+    private static final int LONGEST_WITHOUT_LETTERS = 64;
+
     private static final int ESCAPE = 0x1b;
 
-    private final ElfFile elf;
+    private final Program program;
     private final Map<Long, String> strings = new TreeMap<>();
     private final NavigableSet<Long> usedOtherwise = new TreeSet<>();
 
-    RegisteredNames(ElfFile elf, Registrations registrations, List<Reference> references) {
-        this.elf = elf;
+    RegisteredNames(Program program, Registrations registrations, List<Reference> references) {
+        this.program = program;
         Set<Long> sites = new HashSet<>();
         for (Registration registration : registrations.all()) {
             for (NameUse use : registration.uses()) {
@@ -40,7 +43,7 @@ public final class RegisteredNames {
                 if (use.site() == null) {
                     usedOtherwise.add(use.string());
                 } else {
-                    sites.add(use.site().address());
+                    sites.addAll(use.site().words());
                 }
             }
         }
@@ -52,26 +55,28 @@ public final class RegisteredNames {
     }
 
     /** Each string, with the text that it is the tail of. */
-    static List<Span> strings(ElfFile elf, Registrations registrations) {
+    static List<Span> strings(Program program, Registrations registrations) {
         List<Span> spans = new ArrayList<>();
         for (Registration registration : registrations.all()) {
             for (NameUse use : registration.uses()) {
                 spans.add(new Span(
-                        startOfText(elf, use.string()),
+                        startOfText(program, use.string()),
                         use.string() + registration.name().length()));
             }
         }
         return spans;
     }
 
-    private static long startOfText(ElfFile elf, long address) {
-        Bytes bytes = elf.bytes();
-        long offset = elf.offsetOf(address);
+    private static long startOfText(Program program, long address) {
+        Bytes bytes = program.bytes();
+        long offset = program.offsetOf(address);
         long start = offset;
         while (start > 0 && canBeText(bytes.u8(start - 1))) {
             start--;
         }
-        return address - (offset - start);
+        boolean isTable = offset - start > LONGEST_WITHOUT_LETTERS
+                && bytes.text(start, offset - start).chars().allMatch(c -> c < 'A');
+        return isTable ? address : address - (offset - start);
     }
 
     /** Generous, since a message may be in any encoding; the bytes left out are what ends a jump table. */
@@ -81,7 +86,7 @@ public final class RegisteredNames {
 
     private boolean followsPlainText(long address, long start) {
         return address - start >= SHORTEST_TEXT
-                && elf.at(Span.of(address - SHORTEST_TEXT, SHORTEST_TEXT))
+                && program.at(Span.of(address - SHORTEST_TEXT, SHORTEST_TEXT))
                         .text(0, SHORTEST_TEXT)
                         .chars()
                         .allMatch(c -> c < 0x80);
@@ -108,7 +113,7 @@ public final class RegisteredNames {
         });
         List<Span> freed = new ArrayList<>();
         strings.forEach((address, name) -> {
-            long start = startOfText(elf, address);
+            long start = startOfText(program, address);
             Long firstNeeded = needed.ceiling(start);
             // A longer text that nothing is known to use may be used in a way that was not seen.
             boolean unexplained = followsPlainText(address, start) && !strings.containsKey(start);

@@ -1,7 +1,6 @@
 package dev.kernelveil.protect.binary;
 
 import dev.kernelveil.formats.demangle.Demangler;
-import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Registrations.Registration;
 import dev.kernelveil.protect.names.NamePolicy;
@@ -26,7 +25,7 @@ final class SymbolTableNames {
         this.names = names;
         this.stubs = stubs;
         this.exported = exported;
-        if (binary.elf().sectionOfType(Section.SYMTAB).isPresent()) {
+        if (!binary.program().debugSymbols().isEmpty()) {
             for (Registration registration : binary.registrations().all()) {
                 if (!names.isKept(registration.name())) {
                     String qualified =

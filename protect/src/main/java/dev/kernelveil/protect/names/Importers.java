@@ -9,6 +9,7 @@ import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Identifiers;
+import dev.kernelveil.formats.pe.PeFile;
 import dev.kernelveil.formats.scan.Carrier;
 import dev.kernelveil.formats.scan.Carriers;
 import java.io.IOException;
@@ -111,6 +112,10 @@ public final class Importers {
                         imports.putIfAbsent(symbol.name(), nameOf(path));
                     }
                 }
+            } else if (PeFile.isPe(file.bytes())) {
+                PeFile.read(file.bytes())
+                        .imports()
+                        .forEach(imported -> imports.putIfAbsent(imported.name(), nameOf(path)));
             }
         }
     }

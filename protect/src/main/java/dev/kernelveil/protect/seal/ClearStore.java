@@ -1,20 +1,21 @@
 package dev.kernelveil.protect.seal;
 
+import dev.kernelveil.formats.Content;
 import dev.kernelveil.formats.Output;
-import dev.kernelveil.formats.elf.Content;
-import dev.kernelveil.formats.elf.ElfEditor;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.host.ProgramEditor;
 import dev.kernelveil.formats.host.Wrapper;
 import dev.kernelveil.protect.image.ModuleRewriter;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** For --no-seal: the modules stay readable, in a section that NVIDIA's tools know. */
 public final class ClearStore implements ImageStore {
-    private final ElfEditor editor;
+    private final ProgramEditor editor;
     private final Output spool;
-    private final Map<Wrapper, Long> offsets = new HashMap<>();
+    private final Map<Wrapper, Long> offsets = new LinkedHashMap<>();
 
-    public ClearStore(ElfEditor editor, Output spool) {
+    public ClearStore(ProgramEditor editor, Output spool) {
         this.editor = editor;
         this.spool = spool;
     }
@@ -34,7 +35,7 @@ public final class ClearStore implements ImageStore {
     @Override
     public long finish(Map<String, Long> nameAddresses) {
         if (!offsets.isEmpty()) {
-            long base = editor.append(".nv_fatbin", 0, Long.BYTES, new Content.Spooled(spool));
+            long base = editor.append(Part.FATBINS, new Content.Spooled(spool));
             offsets.forEach((wrapper, offset) -> editor.redirect(wrapper.slot(), base + offset));
         }
         return 0;

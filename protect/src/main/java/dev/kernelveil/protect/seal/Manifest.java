@@ -4,6 +4,7 @@ import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.fatbin.Arch;
+import dev.kernelveil.formats.host.Cpu;
 import dev.kernelveil.formats.host.Identifiers;
 import dev.kernelveil.keys.SealKey;
 import dev.kernelveil.protect.ProtectOptions;
@@ -22,18 +23,13 @@ import java.util.zip.CRC32;
  * @param visibleNames the hashes of the names that were reported as staying
  */
 public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long> visibleNames) {
-    public static final String SECTION = ".kernelveil.manifest";
-
     private static final Field HASH = new Field(0, Long.BYTES);
     private static final String DROP = "drop";
 
-    public static Manifest of(ProtectOptions options, NamePolicy names) {
+    public static Manifest of(ProtectOptions options, NamePolicy names, Cpu cpu) {
         SortedSet<Long> hashes = new TreeSet<>();
         names.visibleNames().forEach(name -> hashes.add(Identifiers.hash(name)));
-        return new Manifest(
-                new Selection(options.dropPtx(), options.archs()),
-                checksum(Loader.codeIn(Loader.machineCode())),
-                hashes);
+        return new Manifest(new Selection(options.dropPtx(), options.archs()), checksum(Loader.codeFor(cpu)), hashes);
     }
 
     private static long checksum(Bytes code) {

@@ -1,15 +1,15 @@
 package dev.kernelveil.protect.seal;
 
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Content;
 import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.Output;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.cubin.DeviceSymbol;
-import dev.kernelveil.formats.elf.Content;
-import dev.kernelveil.formats.elf.ElfEditor;
-import dev.kernelveil.formats.elf.Section;
-import dev.kernelveil.formats.elf.Segment;
+import dev.kernelveil.formats.elf.ObjectEditor;
 import dev.kernelveil.formats.fatbin.Codec;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.host.ProgramEditor;
 import dev.kernelveil.keys.SealIndex;
 import dev.kernelveil.keys.SealIndex.Piece;
 import dev.kernelveil.keys.SealKey;
@@ -27,11 +27,6 @@ import java.util.Objects;
  * where they lie.
  */
 public final class SealedStore implements ImageStore {
-    public static final String INDEX_SECTION = ".kernelveil.index";
-    public static final String IMAGES_SECTION = ".kernelveil.images";
-
-    private static final long HUGE_PAGE = 2 << 20;
-
     /** Enough for the headers of a trap module, and for the declaration of one name in it. */
     private static final int TRAP_MODULE_BYTES = 192;
 
@@ -42,10 +37,9 @@ public final class SealedStore implements ImageStore {
     private record Room(GpuModule module, Span offsets, List<DeviceSymbol> registered) {}
 
     private final LinkedBinary binary;
-    private final ElfEditor editor;
+    private final ProgramEditor editor;
     private final Output spool;
     private final SealKey key;
-    private final Loader loader;
 
     /** With offsets into the two new sections, whose addresses are not known until the end. */
     private final List<Piece> moved = new ArrayList<>();
@@ -54,19 +48,19 @@ public final class SealedStore implements ImageStore {
     private final List<Room> rooms = new ArrayList<>();
     private long imagesSize;
 
-    public SealedStore(LinkedBinary binary, ElfEditor editor, Output spool, SealKey key) {
+    public SealedStore(LinkedBinary binary, ProgramEditor editor, Output spool, SealKey key) {
         this.binary = binary;
         this.editor = editor;
         this.spool = spool;
         this.key = key;
-        loader = new Loader(binary.elf(), binary.pointers());
+        Loader.firstInitializerOf(binary.program());
     }
 
     @Override
     public Runnable prepare(ModuleRewriter.Result result) {
         GpuModule module = result.module();
         Bytes clear = result.changed()
-                .orElseGet(() -> binary.elf().bytes().slice(module.carrier().span()));
+                .orElseGet(() -> binary.program().bytes().slice(module.carrier().span()));
         // What the driver cannot be given compressed, the loader inflates for it.
         boolean deflate = module.canMove() && result.images().stream().anyMatch(image -> image.codec() == Codec.NONE);
         List<SealedPiece> pieces = new ArrayList<>();
@@ -108,36 +102,47 @@ public final class SealedStore implements ImageStore {
 
     @Override
     public long finish(Map<String, Long> nameAddresses) {
-        List<SealIndex.Region> regions = InPlaceRegions.of(
-                binary.elf(), inPlace.stream().map(Piece::target).toList());
+        List<Span> places = inPlace.stream().map(Piece::target).toList();
+        List<SealIndex.Region> regions = List.of();
+        if (editor instanceof ObjectEditor object) {
+            places.forEach(place -> object.makeWritable(place.start()));
+        } else {
+            regions = InPlaceRegions.of(binary.program(), places);
+        }
         int declarations =
                 rooms.stream().mapToInt(room -> room.registered.size()).sum();
         long indexSize = SealIndex.size(moved.size() + inPlace.size(), regions.size(), rooms.size(), declarations);
         Bytes indexes = Bytes.zeros(2 * indexSize);
-        long indexAddress = editor.append(INDEX_SECTION, 0, Long.BYTES, new Content.InMemory(indexes));
-        long sealed = editor.append(".kernelveil.sealed", 0, Long.BYTES, new Content.Spooled(spool));
-        loader.install(editor, Span.of(indexAddress, indexSize));
-        editor.alignNextSegment(imagesSize >= HUGE_PAGE ? HUGE_PAGE : Segment.PAGE);
-        long images = editor.append(
-                IMAGES_SECTION, Section.WRITABLE, Segment.PAGE, new Content.Reserved(Math.max(1, imagesSize)));
+        long indexAddress = editor.append(Part.INDEX, new Content.InMemory(indexes));
+        long sealed = editor.append(Part.SEALED, new Content.Spooled(spool));
+        Loader loader = new Loader(binary.program(), editor, Span.of(indexAddress, indexSize), places.size());
+        long images = editor.append(Part.IMAGES, new Content.Reserved(Math.max(1, imagesSize)));
 
-        List<Piece> pieces = new ArrayList<>(inPlace);
-        moved.forEach(piece -> pieces.add(
-                new Piece(piece.source().shift(sealed), piece.target().shift(images), piece.seal())));
+        List<Piece> pieces = new ArrayList<>();
+        inPlace.forEach(piece ->
+                pieces.add(new Piece(loader.encode(piece.source()), loader.encode(piece.target()), piece.seal())));
+        moved.forEach(piece -> pieces.add(new Piece(
+                loader.encode(piece.source().shift(sealed)),
+                loader.encode(piece.target().shift(images)),
+                piece.seal())));
         List<SealIndex.Module> modules = new ArrayList<>();
         for (Room room : rooms) {
             room.module.wrappers().forEach(wrapper -> editor.redirect(wrapper.slot(), images + room.offsets.start()));
             modules.add(new SealIndex.Module(
-                    room.offsets.shift(images),
+                    loader.encode(room.offsets.shift(images)),
                     room.registered.stream()
                             .map(symbol -> new SealIndex.Declaration(
-                                    Objects.requireNonNull(nameAddresses.get(symbol.name())),
+                                    loader.encode(Objects.requireNonNull(nameAddresses.get(symbol.name()))),
                                     symbol.kind(),
                                     symbol.size()))
                             .toList()));
         }
         Bytes index = new SealIndex(
-                        Span.of(sealed, spool.position()), Span.of(images, imagesSize), pieces, regions, modules)
+                        loader.encode(Span.of(sealed, spool.position())),
+                        loader.encode(Span.of(images, imagesSize)),
+                        pieces,
+                        regions,
+                        modules)
                 .encode(key);
         indexes.put(0, index).put(indexSize, index);
         return pieces.stream().mapToLong(piece -> piece.target().size()).sum();

@@ -2,40 +2,39 @@ package dev.kernelveil.protect.verify;
 
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.Pointers;
-import dev.kernelveil.formats.elf.Section;
+import dev.kernelveil.formats.elf.ElfObject;
+import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Area;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.formats.host.Registrations;
 import dev.kernelveil.formats.host.Registrations.NameUse;
 import dev.kernelveil.formats.host.Registrations.Registration;
-import dev.kernelveil.formats.x86.Site;
-import dev.kernelveil.keys.Label;
+import dev.kernelveil.formats.host.Site;
 import dev.kernelveil.protect.binary.GpuModule;
-import dev.kernelveil.protect.binary.HostStrip;
 import dev.kernelveil.protect.binary.LaunchStubs;
 import dev.kernelveil.protect.binary.LinkedBinary;
 import dev.kernelveil.protect.names.Aliases;
-import dev.kernelveil.protect.seal.Loader;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Checks that the host's code, data, pointers and exports changed only where protecting has to change them. */
 public final class HostComparison {
     private final LinkedBinary original;
     private final ProtectedFile file;
-    private final ElfFile elf;
+    private final Program program;
     private final Set<Long> redirected = new HashSet<>();
 
     public HostComparison(LinkedBinary original, ProtectedFile file) {
         this.original = original;
         this.file = file;
-        elf = file.elf();
+        program = file.program();
     }
 
     public void compareCodeAndData() {
@@ -51,85 +50,96 @@ public final class HostComparison {
     }
 
     private void checkLoader() {
-        Loader loader = new Loader(original.elf(), original.pointers());
-        Section section = file.section(Loader.SECTION);
-        redirected.add(loader.slot());
+        if (original.program() instanceof ElfProgram elf) {
+            redirected.add(elf.firstConstructorSlot());
+        }
         Mismatch.unless(
-                file.pointers().targetOf(loader.slot()) == Loader.entry(section.address())
-                        && elf.content(section).holdsAt(0, loader.boot(section.address(), file.index())),
+                file.loader().precedes(original.program()),
                 "the loader does not run before the original's constructors: this file was not made from that original");
-        Mismatch.unless(file.manifest().isLoader(Loader.codeIn(elf.content(section))), "the loader's code is damaged");
+        Mismatch.unless(file.manifest().isLoader(file.loader().code()), "the loader's code is damaged");
     }
 
     private void compareSections() {
+        Program before = original.program();
         List<Span> mayDiffer = new ArrayList<>(original.registeredNames().freedBy(_ -> true));
         original.modules().forEach(module -> mayDiffer.add(module.addresses()));
         redirected.forEach(slot -> mayDiffer.add(Span.of(slot, Long.BYTES)));
         for (Registration registration : original.registrations().all()) {
             for (NameUse use : registration.uses()) {
                 if (use.site() != null) {
-                    mayDiffer.add(Span.of(use.site().address(), Site.BYTES));
+                    use.site().words().forEach(word -> mayDiffer.add(Span.of(word, Site.BYTES)));
+                    redirected.addAll(use.site().words());
                 }
             }
         }
+        for (Span table : before.rewrittenTables()) {
+            mayDiffer.add(Span.of(before.addressOf(table.start()), table.size()));
+            redirected.add(before.addressOf(table.start()));
+        }
         mayDiffer.sort(null);
-        for (Section section : original.elf().sections()) {
-            if (section.type() == Section.NOTE && section.is(Section.LOADED)) {
+        for (Area area : before.areas()) {
+            if (area.name().startsWith(".note")) {
                 Mismatch.unless(
-                        elf.content(file.section(section.name()))
-                                .sameAs(original.elf().content(section)),
-                        section.name() + " differs from the original's");
-            } else if (HostStrip.isCleared(section)) {
-                Mismatch.unless(elf.at(section.addresses()).isZero(), section.name() + " is not cleared");
-            } else if (section.type() == Section.PROGBITS
-                    && section.is(Section.LOADED)
-                    && !section.name().equals(".interp")) {
-                section.addresses().without(mayDiffer).forEach(span -> compare(span, section));
+                        program.areas().stream()
+                                .anyMatch(other -> program.at(other.addresses()).sameAs(before.at(area.addresses()))),
+                        area.name() + " differs from the original's");
+            } else if (area.holdsLinkerNotes()) {
+                Mismatch.unless(program.at(area.addresses()).isZero(), area.name() + " is not cleared");
+            } else if (area.kind() != Area.Kind.TABLE) {
+                area.addresses().without(mayDiffer).forEach(span -> compare(span, area));
             }
         }
-        for (Section section : elf.sections()) {
-            Mismatch.unless(!HostStrip.isDebugData(section), "the debug section " + section.name() + " is still there");
-        }
+        Mismatch.unless(!program.hasDebugData(), "the host's debug data is still there");
     }
 
-    private void compare(Span addresses, Section section) {
-        Bytes before = original.elf().at(addresses);
-        if (elf.offsetOf(addresses.start()) < 0) {
-            Mismatch.unless(before.isZero(), section.name() + " of the original is missing");
+    private void compare(Span addresses, Area area) {
+        Bytes before = original.program().at(addresses);
+        if (area.holdsFatbins() && before.isZero()) {
             return;
         }
-        long difference = before.mismatch(elf.at(addresses));
+        long difference = before.mismatch(program.at(addresses));
         if (difference >= 0) {
             throw new Mismatch("%s differs from the original's at address 0x%x"
-                    .formatted(section.name(), addresses.start() + difference));
+                    .formatted(area.name(), addresses.start() + difference));
         }
     }
 
+    /** In an object file, the operands of instructions are relocations too. */
     private void comparePointers() {
-        original.pointers().forEachRelocated((slot, target) -> {
-            boolean same = target == Pointers.NOWHERE
-                    ? importIn(original.pointers(), slot).equals(importIn(file.pointers(), slot))
-                    : target == file.pointers().targetOf(slot);
-            if (!same && !redirected.contains(slot)) {
-                throw new Mismatch("the pointer at address 0x%x differs from the original's".formatted(slot));
+        Program before = original.program();
+        before.forEachRelocated((slot, target) -> compareTarget(slot, target, program.targetOf(slot)));
+        if (before instanceof ElfObject) {
+            for (Program.Reference reference : before.referencesTo(
+                    before.areas().stream().map(Area::addresses).toList())) {
+                long now = program.resolve(reference.from(), Program.NOWHERE);
+                compareTarget(
+                        reference.from(), reference.target(), now == reference.target() ? now : program.targetOf(now));
             }
-        });
+        }
     }
 
-    private static Optional<String> importIn(Pointers pointers, long slot) {
-        return pointers.symbolIn(slot).filter(symbol -> !symbol.isDefined()).map(Symbol::name);
+    private void compareTarget(long slot, long before, long now) {
+        boolean same = original.program().importAt(before).isPresent()
+                ? program.importAt(now).isPresent()
+                : before == now && original.program().importAt(slot).equals(program.importAt(slot));
+        if (!same && !redirected.contains(slot)) {
+            throw new Mismatch("the pointer at address 0x%x differs from the original's".formatted(slot));
+        }
     }
 
     private void compareExports() {
-        record Export(String name, long value, int info) {}
-        Set<Export> exports = new HashSet<>();
-        elf.symbolsOfType(Section.DYNSYM)
-                .forEach(symbol -> exports.add(new Export(symbol.name(), symbol.value(), symbol.info())));
+        record Export(String name, long value, int info) {
+            Export(Symbol symbol) {
+                this(
+                        symbol.name(),
+                        symbol.section() < Symbol.FIRST_SPECIAL_SECTION ? symbol.value() : 0,
+                        symbol.info());
+            }
+        }
+        Set<Export> exports = program.linkSymbols().stream().map(Export::new).collect(Collectors.toSet());
         LaunchStubs stubs = new LaunchStubs(original);
-        for (Symbol symbol : original.dynamicSymbols()) {
-            if (symbol.isExported()
-                    && !stubs.isGenerated(symbol)
-                    && !exports.contains(new Export(symbol.name(), symbol.value(), symbol.info()))) {
+        for (Symbol symbol : original.program().linkSymbols()) {
+            if (symbol.isExported() && !stubs.isGenerated(symbol) && !exports.contains(new Export(symbol))) {
                 throw new Mismatch("the export " + symbol.name() + " is missing");
             }
         }
@@ -138,8 +148,8 @@ public final class HostComparison {
     /** Reads the protected file's own constructors, and pairs what they register with what the original's do. */
     public Map<String, String> registeredNames(Aliases aliases, Findings findings) {
         List<Registration> before = original.registrations().all();
-        List<Registration> after = Registrations.from(
-                        original.registrations().constructors(), elf, file.pointers(), original.wrappers())
+        List<Registration> after = new Registrations(
+                        program, original.wrappers(), original.registrations().constructors())
                 .all();
         Mismatch.unless(
                 before.size() == after.size(),
@@ -164,21 +174,21 @@ public final class HostComparison {
     /** Cipher text is searched once it is opened, and kernelveil's own fixed words are not the vendor's names. */
     public void searchFor(Set<String> hidden, Findings findings) {
         List<Span> skipped = new ArrayList<>(file.sealedOffsets());
-        for (String name : List.of(Label.SECTION, Loader.SECTION)) {
-            elf.section(name).ifPresent(section -> skipped.add(section.offsets()));
+        for (Part part : List.of(Part.LABEL, Part.LOADER, Part.FATBINS)) {
+            program.part(part).ifPresent(area -> skipped.add(area.offsets()));
         }
         if (!file.isSealed()) {
-            elf.section(".nv_fatbin").ifPresent(section -> skipped.add(section.offsets()));
             original.modules().stream()
                     .filter(module -> !module.canMove())
                     .forEach(module -> skipped.add(Span.of(
-                            elf.offsetOf(module.address()), module.addresses().size())));
+                            program.offsetOf(module.address()),
+                            module.addresses().size())));
         }
         skipped.sort(null);
         LeakSearch search = new LeakSearch(hidden);
-        for (Span span : Span.of(0, elf.bytes().size()).without(skipped)) {
+        for (Span span : Span.of(0, program.bytes().size()).without(skipped)) {
             search.in(
-                    elf.bytes(),
+                    program.bytes(),
                     span,
                     (name, offset) -> findings.problem(
                             "the name %s is still in the file, at offset 0x%x".formatted(name, offset)));

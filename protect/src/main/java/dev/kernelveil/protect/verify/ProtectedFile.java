@@ -3,11 +3,11 @@ package dev.kernelveil.protect.verify;
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Span;
-import dev.kernelveil.formats.elf.ElfFile;
-import dev.kernelveil.formats.elf.Pointers;
-import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.fatbin.Codec;
 import dev.kernelveil.formats.fatbin.Fatbin;
+import dev.kernelveil.formats.host.Area;
+import dev.kernelveil.formats.host.Part;
+import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.formats.host.Wrapper;
 import dev.kernelveil.keys.Label;
 import dev.kernelveil.keys.SealIndex;
@@ -15,8 +15,8 @@ import dev.kernelveil.keys.SealIndex.Piece;
 import dev.kernelveil.keys.SealKey;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.binary.GpuModule;
+import dev.kernelveil.protect.seal.Loader;
 import dev.kernelveil.protect.seal.Manifest;
-import dev.kernelveil.protect.seal.SealedStore;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,48 +25,48 @@ import java.util.Map;
 public final class ProtectedFile {
     private static final int FATBIN_HEADER = 16;
 
-    private final ElfFile elf;
-    private final Pointers pointers;
+    private final Program program;
     private final boolean sealed;
     private final SealKey key;
     private final Manifest manifest;
     private final Map<Long, Piece> byTarget = new HashMap<>();
 
-    public ProtectedFile(ElfFile elf, Label label, VendorSecret secret) {
-        this.elf = elf;
-        pointers = new Pointers(elf, elf.symbolsOfType(Section.DYNSYM));
+    public ProtectedFile(Program program, Label label, VendorSecret secret) {
+        this.program = program;
         sealed = label.isSealed();
         key = SealKey.forImages(secret, label.fileId());
-        manifest = Manifest.open(
-                        elf.content(section(Manifest.SECTION)),
-                        SealKey.forVendor(secret, label.fileId()),
-                        elf.content(section(Label.SECTION)))
+        manifest = Manifest.open(content(Part.MANIFEST), SealKey.forVendor(secret, label.fileId()), content(Part.LABEL))
                 .orElseThrow(() -> new Mismatch("the label or the manifest is damaged"));
         if (sealed) {
-            Bytes index = elf.at(index());
-            Mismatch.unless(index.sameAs(elf.at(index().shift(index.size()))), "the loader's index is damaged");
-            SealIndex.readPieces(index, key)
-                    .orElseThrow(() -> new Mismatch("the loader's index is damaged"))
-                    .forEach(piece -> byTarget.put(piece.target().start(), piece));
+            Loader.Installed loader = loader();
+            Bytes index = program.at(loader.index());
+            Mismatch.unless(
+                    index.sameAs(program.at(loader.index().shift(index.size()))), "the loader's index is damaged");
+            for (Piece piece :
+                    SealIndex.readPieces(index, key).orElseThrow(() -> new Mismatch("the loader's index is damaged"))) {
+                Span source = Span.of(
+                        loader.decode(piece.source().start()), piece.source().size());
+                Span target = Span.of(
+                        loader.decode(piece.target().start()), piece.target().size());
+                byTarget.put(target.start(), new Piece(source, target, piece.seal()));
+            }
         }
     }
 
-    Section section(String name) {
-        return elf.section(name).orElseThrow(() -> new Mismatch("the section " + name + " is missing"));
+    private Area area(Part part) {
+        return program.part(part).orElseThrow(() -> new Mismatch("the section " + part.elfName() + " is missing"));
     }
 
-    /** The addresses of the first of the index's two copies. */
-    Span index() {
-        Section both = section(SealedStore.INDEX_SECTION);
-        return Span.of(both.address(), both.size() / 2);
+    private Bytes content(Part part) {
+        return program.bytes().slice(area(part).offsets());
     }
 
-    ElfFile elf() {
-        return elf;
+    Loader.Installed loader() {
+        return new Loader.Installed(program, area(Part.LOADER));
     }
 
-    Pointers pointers() {
-        return pointers;
+    Program program() {
+        return program;
     }
 
     boolean isSealed() {
@@ -82,7 +82,7 @@ public final class ProtectedFile {
         return Span.joined(
                 byTarget.values().stream()
                         .map(piece -> Span.of(
-                                elf.offsetOf(piece.source().start()),
+                                program.offsetOf(piece.source().start()),
                                 piece.source().size()))
                         .toList(),
                 0);
@@ -93,10 +93,10 @@ public final class ProtectedFile {
         if (!module.canMove()) {
             return read(module.addresses(), module);
         }
-        long address = pointers.targetOf(module.wrappers().getFirst().slot());
+        long address = program.targetOf(module.wrappers().getFirst().slot());
         for (Wrapper wrapper : module.wrappers()) {
             Mismatch.unless(
-                    pointers.targetOf(wrapper.slot()) == address,
+                    program.targetOf(wrapper.slot()) == address,
                     module.carrier().describe() + ": its wrappers disagree");
         }
         return read(Span.of(address, Fatbin.sizeAt(read(Span.of(address, FATBIN_HEADER), module))), module);
@@ -104,7 +104,7 @@ public final class ProtectedFile {
 
     private Bytes read(Span addresses, GpuModule module) {
         if (!sealed) {
-            return elf.at(addresses);
+            return program.at(addresses);
         }
         String place = module.carrier().describe();
         ByteSink clear = new ByteSink(addresses.size());
@@ -113,7 +113,7 @@ public final class ProtectedFile {
             if (piece == null) {
                 throw new Mismatch(place + ": the protected file does not seal it");
             }
-            Bytes opened = key.open(new SealKey.Sealed(elf.at(piece.source()), piece.seal()), Bytes.EMPTY)
+            Bytes opened = key.open(new SealKey.Sealed(program.at(piece.source()), piece.seal()), Bytes.EMPTY)
                     .orElseThrow(() -> new Mismatch(place + ": its sealed bytes are damaged"));
             clear.add(
                     opened.size() == piece.target().size()

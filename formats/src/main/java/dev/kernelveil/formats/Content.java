@@ -1,8 +1,4 @@
-package dev.kernelveil.formats.elf;
-
-import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.Output;
-import dev.kernelveil.formats.Span;
+package dev.kernelveil.formats;
 
 /** What a section of an edited file holds. */
 public sealed interface Content {
@@ -16,6 +12,15 @@ public sealed interface Content {
 
     /** Zeroed memory that takes no room in the file. */
     record Reserved(long count) implements Content {}
+
+    default void write(Patches patches, Output output) {
+        switch (this) {
+            case InMemory(Bytes bytes) -> output.write(bytes);
+            case Spooled(Output spool) -> output.append(spool);
+            case Original(Span offsets) -> patches.write(offsets, output);
+            case Reserved _ -> {}
+        }
+    }
 
     default long size() {
         return switch (this) {

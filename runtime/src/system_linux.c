@@ -1,0 +1,101 @@
+#include "boot.h"
+#include "system.h"
+#include "text.h"
+
+#ifdef __aarch64__
+enum call { WRITE = 64, READLINKAT = 78, MUNMAP = 215, MMAP = 222, MPROTECT = 226, MADVISE = 233 };
+#define LARGEST_PAGE 65536
+#else
+enum call { WRITE = 1, MMAP = 9, MPROTECT = 10, MUNMAP = 11, MADVISE = 28, READLINKAT = 267 };
+#define LARGEST_PAGE 4096
+#endif
+
+extern const char loader_end[] __attribute__((visibility("hidden")));
+
+/* The last two arguments are those that anonymous memory needs; the other calls ignore them. */
+static long call(enum call number, uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth) {
+#ifdef __aarch64__
+    register long x8 __asm__("x8") = number, x4 __asm__("x4") = -1, x5 __asm__("x5") = 0;
+    register uintptr_t x0 __asm__("x0") = first, x1 __asm__("x1") = second;
+    register uintptr_t x2 __asm__("x2") = third, x3 __asm__("x3") = fourth;
+    __asm__ volatile("svc 0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8) : "memory");
+    return (long)x0;
+#else
+    register uintptr_t r10 __asm__("r10") = fourth;
+    register long r8 __asm__("r8") = -1, r9 __asm__("r9") = 0;
+    long result = number;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+#endif
+}
+
+/* An empty range is refused only if its address is not that of a page. */
+static uintptr_t page_size(void) {
+    uintptr_t size = 4096;
+    while (size < LARGEST_PAGE && call(MPROTECT, size, 0, READ, 0) != 0) {
+        size *= 4;
+    }
+    return size;
+}
+
+bool system_protect(uintptr_t address, size_t size, enum protection protection) {
+    uintptr_t start = address & -page_size();
+    return call(MPROTECT, start, address + size - start, protection, 0) == 0;
+}
+
+void system_advise(uintptr_t address, size_t size, enum advice advice) {
+    uintptr_t page = page_size();
+    uintptr_t start = (advice == DROP_FILE_PAGES ? address + page - 1 : address) & -page;
+    uintptr_t end = advice == DROP_FILE_PAGES ? (address + size) & -page : address + size;
+    if (start < end) {
+        call(MADVISE, start, end - start, advice, 0);
+    }
+}
+
+uint8_t *system_allocate(size_t size) {
+    const uintptr_t private_anonymous = 0x22;
+    long address = call(MMAP, 0, size, READ_WRITE, private_anonymous);
+    return address < 0 ? NULL : (uint8_t *)address;
+}
+
+void system_free(uint8_t *memory, size_t size) { call(MUNMAP, (uintptr_t)memory, size, 0, 0); }
+
+uint16_t system_setting(char **environment, const char *name) {
+    for (; environment && *environment; environment++) {
+        const char *setting = *environment, *rest = name;
+        while (*rest && *setting == *rest) {
+            setting++, rest++;
+        }
+        if (!*rest && setting[0] == '=' && setting[1]) {
+            return (uint16_t)((uint8_t)setting[1] | (uint8_t)setting[2] << 8);
+        }
+    }
+    return 0;
+}
+
+size_t system_own_path(char *path, size_t capacity) {
+    char link[64] = {0};
+    struct text text = {link, sizeof link - 1, 0};
+    uintptr_t page = page_size();
+    text_add(&text, "/proc/self/map_files/");
+    text_add_number(&text, (uintptr_t)&boot & -page, 16);
+    text_add(&text, "-");
+    text_add_number(&text, ((uintptr_t)loader_end + page - 1) & -page, 16);
+    long size = call(READLINKAT, 0, (uintptr_t)link, (uintptr_t)path, capacity);
+    return size < 0 ? 0 : (size_t)size;
+}
+
+void system_complain(const char *text, size_t size) { call(WRITE, 2, (uintptr_t)text, size, 0); }
+
+typedef void initializer(int count, char **arguments, char **environment);
+
+/* The tail call keeps this frame, which has no unwind data, out of the way of exceptions. */
+__attribute__((section(".entry"))) void kernelveil_entry(int count, char **arguments, char **environment) {
+    initializer *next = (initializer *)load_images(environment);
+    if (next) {
+        __attribute__((musttail)) return next(count, arguments, environment);
+    }
+}
