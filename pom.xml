@@ -16,6 +16,7 @@
     <module>launch</module>
     <module>audit</module>
     <module>protect</module>
+    <module>runtime/java</module>
     <module>cli</module>
   </modules>
 

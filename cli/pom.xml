@@ -36,6 +36,12 @@
       <version>3.3.0</version>
     </dependency>
     <dependency>
+      <groupId>dev.kernelveil</groupId>
+      <artifactId>kernelveil-runtime</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>

@@ -31,4 +31,16 @@
       <version>${project.version}</version>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>../runtime/embed</directory>
+        <targetPath>dev/kernelveil/protect/embed</targetPath>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -99,3 +99,8 @@ start_wine() {
 }
 
 stop_wine() { WINEPREFIX=$KERNELVEIL_CACHE/wine wineserver --kill; }
+
+# What vendors build and script with.
+integration_prefix() {
+    conda_prefix integration cmake ninja actionlint zsh python=3.9
+}

@@ -46,7 +46,7 @@ final class ProtectCommand implements Callable<Integer> {
     @Option(
             names = {"-o", "--output"},
             paramLabel = "OUT",
-            description = "The protected file to write.")
+            description = "The protected file to write. Named .h, .py, .java or .sealed, it is a sealed blob to embed.")
     private @Nullable Path output;
 
     @Option(

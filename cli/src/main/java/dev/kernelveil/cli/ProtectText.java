@@ -6,11 +6,13 @@ import dev.kernelveil.formats.demangle.Demangler;
 import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.ProtectReport;
+import dev.kernelveil.protect.embed.Form;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** The report of protect for people. On a screen its lists are cut short; in a file or pipe they are whole. */
 record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
@@ -36,12 +38,17 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
                         .formatted(count(report.hiddenExports().size(), "launch stub")),
                 report.hiddenExports());
         list(
-                "Neither renamed nor stripped, %s that cannot be rewritten where they lie:"
+                "Neither renamed nor stripped, %s that cannot be rewritten:"
                         .formatted(count(report.unchanged().size(), "image")),
                 report.unchanged());
         out.println();
         printGpus(options);
-        if (report.sealedBytes() > 0) {
+        Optional<Form> form = Form.of(output);
+        if (form.isPresent()) {
+            line(
+                    "Sealed %s. Your program gets it from %s.",
+                    size(report.sealedBytes()), form.get().call(output));
+        } else if (report.sealedBytes() > 0) {
             double sealed = report.sealedBytes() / MB;
             line(
                     "Loading unseals %s: budget %.1f ms and %s of memory (%s ms and %s MB per sealed MB).",
@@ -53,7 +60,9 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
         } else {
             line(
                     "Not sealed: %s, so anyone can still read the code.",
-                    options.seal() ? "a bare file cannot carry a loader" : "--no-seal was given");
+                    options.seal()
+                            ? "a bare file cannot carry a loader (an output named .h, .py or .java can)"
+                            : "--no-seal was given");
         }
         if (report.removedHostDebugData() && options.debugFile().isEmpty()) {
             line("The host's debug data was removed; --debug-file FILE saves it.");

@@ -33,6 +33,10 @@ final class Tools {
         return Path.of(once("workbench_prefix"), "bin", program);
     }
 
+    static Path integration(String program) {
+        return Path.of(once("integration_prefix"), "bin", program);
+    }
+
     static Path peer(String program) {
         return Path.of(once("peer_prefix"), "bin", program);
     }

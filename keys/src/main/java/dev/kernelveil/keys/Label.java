@@ -26,6 +26,9 @@ public record Label(List<String> layers, String secretId, String fileId, List<St
 
     /** Of any file; only an ELF or PE file can have one. */
     public static Optional<Label> of(Bytes file) {
+        if (BlobFile.holdsBlob(file)) {
+            return Optional.of(BlobFile.read(file).blob().label());
+        }
         if (PeFile.isPe(file)) {
             CoffFile coff = PeFile.read(file).coff();
             return coff.section(Part.LABEL.peName()).map(section -> parse(coff.content(section)));
@@ -68,6 +71,14 @@ public record Label(List<String> layers, String secretId, String fileId, List<St
 
     public boolean isSealed() {
         return layers.contains(SEAL_LAYER);
+    }
+
+    /** Refuses any secret but the one that protected {@code file}. */
+    public void requireSecret(VendorSecret secret, Object file) {
+        if (!secretId.equals(secret.id())) {
+            throw new BadInputException(
+                    file + ": was protected with the secret " + secretId + ", but the one in use is " + secret.id());
+        }
     }
 
     public Bytes encode() {

@@ -5,6 +5,7 @@ import dev.kernelveil.formats.PendingFile;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.binary.GpuModule;
 import dev.kernelveil.protect.image.ModuleRewriter;
+import dev.kernelveil.protect.image.SourceTexts;
 import dev.kernelveil.protect.image.Survey;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.KeepRules;
@@ -15,8 +16,18 @@ import java.util.Optional;
 /** Renames and strips a bare .ptx, .cubin or .fatbin file. It has no place for a loader, so it is not sealed. */
 record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, VendorSecret secret, Aliases aliases)
         implements Job {
+    /** The file after the passes, and what the report needs. */
+    record Rewritten(Bytes content, Tally tally, NamePolicy names, SourceTexts texts) {}
+
     @Override
     public ProtectReport run(PendingFile result, Optional<Bytes> debugLink, Progress progress) {
+        Rewritten file = rewrite(progress);
+        result.output().write(file.content);
+        return file.tally.report(
+                bytes.size(), result.output().position(), secret.id(), file.names, file.texts, Tally.Host.NONE);
+    }
+
+    Rewritten rewrite(Progress progress) {
         List<GpuModule> modules = List.of(module);
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
         Survey survey = new Survey(bytes, modules, options, names);
@@ -25,8 +36,6 @@ record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, Vendor
         ModuleRewriter.Result rewritten = rewriter.rewrite(module);
         tally.add(rewritten);
         names.noteMentions(_ -> false);
-        result.output().write(rewritten.changed().orElse(bytes));
-        return tally.report(
-                bytes.size(), result.output().position(), secret.id(), names, rewriter.texts(), Tally.Host.NONE);
+        return new Rewritten(rewritten.changed().orElse(bytes), tally, names, rewriter.texts());
     }
 }

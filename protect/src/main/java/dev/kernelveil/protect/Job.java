@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** The protection of one kind of file. Making one checks the input, before any output is touched. */
-sealed interface Job permits LinkedFileJob, BareFileJob {
+sealed interface Job permits LinkedFileJob, BareFileJob, EmbedJob {
     static Job of(Path path, Bytes bytes, ProtectOptions options, VendorSecret secret, Aliases aliases) {
         return BareFile.read(bytes)
                 .<Job>map(module -> new BareFileJob(bytes, module, options, secret, aliases))

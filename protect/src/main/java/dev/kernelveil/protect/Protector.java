@@ -7,6 +7,7 @@ import dev.kernelveil.formats.PendingFile;
 import dev.kernelveil.formats.elf.DebugFile;
 import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.embed.Form;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.NameMap;
 import java.io.IOException;
@@ -31,7 +32,11 @@ public final class Protector {
         try (MappedFile file = MappedFile.open(input)) {
             requireDistinct(paths);
             Aliases aliases = new Aliases(secret);
-            Job job = BadInputException.naming(input, () -> Job.of(input, file.bytes(), options, secret, aliases));
+            Job job = BadInputException.naming(
+                    input,
+                    () -> Form.of(output).isPresent()
+                            ? new EmbedJob(input, file.bytes(), output, options, secret, aliases)
+                            : Job.of(input, file.bytes(), options, secret, aliases));
             try (PendingFile result = PendingFile.create(output);
                     PendingFile map = create(options.map());
                     PendingFile debug = create(options.debugFile())) {

@@ -55,6 +55,10 @@ final class Tally {
         progress.update(doneBytes, totalBytes);
     }
 
+    void addUnchanged(String description) {
+        unchanged.add(description);
+    }
+
     Coverage coverage() {
         return coverage;
     }

@@ -5,13 +5,16 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.host.Program;
+import dev.kernelveil.keys.BlobFile;
 import dev.kernelveil.keys.Label;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.binary.BareFile;
 import dev.kernelveil.protect.binary.GpuModule;
 import dev.kernelveil.protect.binary.LinkedBinary;
+import dev.kernelveil.protect.embed.Form;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.KeepRules;
+import dev.kernelveil.protect.verify.BlobComparison;
 import dev.kernelveil.protect.verify.Expectation;
 import dev.kernelveil.protect.verify.Findings;
 import dev.kernelveil.protect.verify.HostComparison;
@@ -52,7 +55,9 @@ public final class Verifier {
         try (MappedFile before = MappedFile.open(original);
                 MappedFile after = MappedFile.open(result)) {
             Optional<GpuModule> bare = BadInputException.naming(original, () -> BareFile.read(before.bytes()));
-            if (bare.isPresent()) {
+            if (Form.of(result).isPresent() || BlobFile.holdsBlob(after.bytes())) {
+                BlobComparison.compare(original, before.bytes(), result, after.bytes(), secret, findings, observer);
+            } else if (bare.isPresent()) {
                 Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));
                 findings.check(() ->
                         new ModuleComparison(bare.get(), expected, findings).compare(before.bytes(), after.bytes()));
@@ -62,10 +67,7 @@ public final class Verifier {
                         BadInputException.naming(original, () -> LinkedBinary.readUnprotected(before.bytes()));
                 Program program = BadInputException.naming(result, () -> LinkedBinary.readProgram(after.bytes()));
                 Optional<Label> label = BadInputException.naming(result, () -> Label.of(after.bytes()));
-                if (label.isPresent() && !label.get().secretId().equals(secret.id())) {
-                    throw new BadInputException(result + ": was protected with the secret "
-                            + label.get().secretId() + ", but the one in use is " + secret.id());
-                }
+                label.ifPresent(present -> present.requireSecret(secret, result));
                 findings.check(() -> {
                     Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
                     verifyLinked(

@@ -14,6 +14,7 @@ import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.formats.host.Registrations;
 import dev.kernelveil.formats.host.Wrapper;
 import dev.kernelveil.keys.Alias;
+import dev.kernelveil.keys.BlobFile;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -51,7 +52,7 @@ public record MeaningfulNamesRule() implements Rule {
     /** Sealing hides the images, but not the names that the host code registers or has symbols for. */
     @Override
     public void inspect(ShippedFile file, Consumer<Evidence> found) {
-        if (file.label().isEmpty()) {
+        if (file.label().isEmpty() || BlobFile.holdsBlob(file.bytes())) {
             return;
         }
         Program program = Program.read(file.bytes());

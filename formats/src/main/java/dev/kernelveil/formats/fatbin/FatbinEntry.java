@@ -6,6 +6,8 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.elf.ElfFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** One image of a fatbin. The payload lacks its padding once it has been replaced. */
 public record FatbinEntry(Bytes header, Bytes payload) implements Image {
@@ -42,20 +44,43 @@ public record FatbinEntry(Bytes header, Bytes payload) implements Image {
     /** A new entry, with the header that nvcc would give it. */
     public static FatbinEntry ofCubin(Bytes cubin, Arch arch) {
         ElfFile elf = ElfFile.read(cubin);
-        long suffix = arch.suffix().equals("a") ? THIS_GPU_ONLY : arch.suffix().equals("f") ? THIS_FAMILY_ONLY : 0;
         boolean portable = arch.number() >= FIRST_WITH_COMPATIBILITY_DATA;
-        Bytes header = Bytes.zeros(LAYOUT.size())
-                .set(KIND, ImageKind.CUBIN.code)
-                .set(VERSION, ENTRY_VERSION)
-                .set(HEADER_SIZE, LAYOUT.size())
-                .set(CODE_VERSION, 1 << Short.SIZE | cubin.get(ElfFile.ABI_VERSION))
-                .set(ARCH, arch.number())
-                .set(FLAGS, LINUX_64_BIT | suffix | (portable ? HAS_COMPATIBILITY_DATA : 0));
+        Bytes header = newHeader(
+                ImageKind.CUBIN, arch, 1, cubin.get(ElfFile.ABI_VERSION), portable ? HAS_COMPATIBILITY_DATA : 0);
         Bytes data = elf.section(".nv.compat")
                 .filter(_ -> portable)
                 .map(elf::content)
                 .orElse(Bytes.EMPTY);
         return new FatbinEntry(header, cubin).withOptions(data.text(0, data.size()));
+    }
+
+    /** A new entry for PTX text that ends in a NUL. */
+    public static FatbinEntry ofPtx(Bytes ptx, Arch arch) {
+        Matcher version = Pattern.compile("(?m)^\\s*\\.version\\s+(\\d{1,3})\\.(\\d{1,3})")
+                .matcher(ptx.string(0));
+        if (!version.find()) {
+            throw new BadInputException("its PTX has no line that starts with .version");
+        }
+        return new FatbinEntry(
+                        newHeader(
+                                ImageKind.PTX,
+                                arch,
+                                Long.parseLong(version.group(1)),
+                                Long.parseLong(version.group(2)),
+                                0),
+                        ptx)
+                .withOptions("");
+    }
+
+    private static Bytes newHeader(ImageKind kind, Arch arch, long major, long minor, long flags) {
+        long suffix = arch.suffix().equals("a") ? THIS_GPU_ONLY : arch.suffix().equals("f") ? THIS_FAMILY_ONLY : 0;
+        return Bytes.zeros(LAYOUT.size())
+                .set(KIND, kind.code)
+                .set(VERSION, ENTRY_VERSION)
+                .set(HEADER_SIZE, LAYOUT.size())
+                .set(CODE_VERSION, major << Short.SIZE | minor)
+                .set(ARCH, arch.number())
+                .set(FLAGS, LINUX_64_BIT | suffix | flags);
     }
 
     static boolean startsAt(Bytes bytes) {

@@ -20,7 +20,7 @@ public final class SourceTexts {
     private final Set<String> stripped = ConcurrentHashMap.newKeySet();
     private final Set<String> remaining = ConcurrentHashMap.newKeySet();
 
-    SourceTexts(NamePolicy names) {
+    public SourceTexts(NamePolicy names) {
         this.names = names;
     }
 

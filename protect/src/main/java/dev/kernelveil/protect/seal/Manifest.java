@@ -27,9 +27,13 @@ public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long>
     private static final String DROP = "drop";
 
     public static Manifest of(ProtectOptions options, NamePolicy names, Cpu cpu) {
+        return of(options, names, Loader.codeFor(cpu));
+    }
+
+    public static Manifest of(ProtectOptions options, NamePolicy names, Bytes loaderCode) {
         SortedSet<Long> hashes = new TreeSet<>();
         names.visibleNames().forEach(name -> hashes.add(Identifiers.hash(name)));
-        return new Manifest(new Selection(options.dropPtx(), options.archs()), checksum(Loader.codeFor(cpu)), hashes);
+        return new Manifest(new Selection(options.dropPtx(), options.archs()), checksum(loaderCode), hashes);
     }
 
     private static long checksum(Bytes code) {

@@ -1,0 +1,190 @@
+package dev.kernelveil.cli;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.keys.BlobFile;
+import dev.kernelveil.runtime.GpuImage;
+import dev.kernelveil.runtime.WithheldException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import javax.crypto.Cipher;
+import javax.crypto.spec.IvParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The readers of sealed blobs, against RFC 8439, the JDK and damage. The C reader runs under the sanitizers. */
+class BlobReadersTest {
+    private static final HexFormat HEX = HexFormat.of();
+    private static final String REFUSED = "refused";
+
+    @TempDir
+    Path folder;
+
+    private final StringBuilder cases = new StringBuilder();
+    private final List<String> expected = new ArrayList<>();
+
+    private void expect(String answer, String check, byte[]... fields) {
+        cases.append(check).append(' ').append(fields.length);
+        for (byte[] field : fields) {
+            cases.append(' ').append(field.length).append(':').append(HEX.formatHex(field));
+        }
+        cases.append('\n');
+        expected.add(answer);
+    }
+
+    private static String accepted(byte[] clear) {
+        return "accepted " + HEX.formatHex(clear);
+    }
+
+    private void checkWith(String language) throws IOException {
+        Path input = Files.writeString(folder.resolve("cases"), cases);
+        String command = "build/runtime/reader_checks";
+        if (language.equals("h")) {
+            Tools.once(
+                    "mkdir -p build/runtime && \"$(cuda_prefix 13.0)/bin/x86_64-conda-linux-gnu-gcc\" -O1 -Wall -Wextra"
+                            + " -Werror -fsanitize=address,undefined -fno-sanitize-recover -static-libasan -static-libubsan"
+                            + " runtime/test/reader_checks.c -o " + command);
+        } else {
+            command = "\"$1\" -B runtime/test/reader_checks.py";
+        }
+        Outcome outcome =
+                Tools.run(Tools.ROOT, Map.of(), "bash", "-c", command + " <\"$0\"", input, Tools.integration("python"));
+        assertThat(outcome.succeeded().out().lines().toList()).isEqualTo(expected);
+    }
+
+    /** Expects the JDK's message to open, and to be refused with one bit changed. Returns the tag. */
+    private String sealWithJdk(byte[] key, byte[] nonce, byte[] associated, byte[] clear, Random random)
+            throws GeneralSecurityException {
+        Cipher cipher = Cipher.getInstance("ChaCha20-Poly1305");
+        cipher.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(key, "ChaCha20"), new IvParameterSpec(nonce));
+        cipher.updateAAD(associated);
+        byte[] output = cipher.doFinal(clear);
+        String tag = HEX.formatHex(output, clear.length, output.length);
+        byte[][] fields = {
+            key, HEX.parseHex(tag + HEX.formatHex(nonce)), associated, Arrays.copyOf(output, clear.length)
+        };
+        expect(accepted(clear), "decrypt", fields);
+        byte[] damaged = fields[random.nextInt(fields.length)];
+        damaged = damaged.length == 0 ? fields[1] : damaged;
+        damaged[random.nextInt(damaged.length)] ^= (byte) (1 << random.nextInt(8));
+        expect(REFUSED, "decrypt", fields);
+        return tag;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"h", "py"})
+    void theCipherAgreesWithRfc8439AndTheJdk(String language) throws Exception {
+        Random random = new Random(8439);
+        byte[] key = new byte[32];
+        for (int i = 0; i < key.length; i++) {
+            key[i] = (byte) (0x80 + i);
+        }
+        String text = "Ladies and Gentlemen of the class of '99: If I could offer you only one tip for the future,"
+                + " sunscreen would be it.";
+        assertThat(sealWithJdk(
+                        key,
+                        HEX.parseHex("070000004041424344454647"),
+                        HEX.parseHex("50515253c0c1c2c3c4c5c6c7"),
+                        text.getBytes(US_ASCII),
+                        random))
+                .isEqualTo("1ae10b594f09e26a7e902ecbd0600691");
+
+        // Appendix A.3, vectors 5 to 9: sums that land next to the prime, which random messages never reach.
+        String ones = "ff".repeat(16);
+        expectTag("02", "00", ones, "03");
+        expectTag("02", ones, block("02"), "03");
+        expectTag("01", "00", ones + "f0" + "ff".repeat(15) + block("11"), "05");
+        expectTag("01", "00", ones + "fb" + "fe".repeat(15) + "01".repeat(16), "00");
+        expectTag("02", "00", "fd" + "ff".repeat(15), "fa" + "ff".repeat(15));
+
+        for (int size = 0; size < 304; size++) {
+            byte[][] parts = {
+                new byte[32], new byte[12], new byte[random.nextInt(100)], new byte[size < 300 ? size : 65_234 + size]
+            };
+            Arrays.stream(parts).forEach(random::nextBytes);
+            if (size % 5 == 0) {
+                Arrays.fill(parts[2], (byte) -1);
+            }
+            sealWithJdk(parts[0], parts[1], parts[2], parts[3], random);
+        }
+        checkWith(language);
+    }
+
+    private static String block(String start) {
+        return start + "0".repeat(32 - start.length());
+    }
+
+    private void expectTag(String factor, String pad, String message, String tag) {
+        expect(
+                "accepted ",
+                "tag",
+                HEX.parseHex(block(factor) + block(pad)),
+                HEX.parseHex(message),
+                HEX.parseHex(block(tag)));
+    }
+
+    private Path source() throws IOException {
+        return Files.writeString(folder.resolve("tiny.cl"), "kernel void f(global int *p) { *p = 1; *p = 1; }\n");
+    }
+
+    private byte[] blob(String extension) throws IOException {
+        Path result = folder.resolve("tiny." + extension);
+        Cli.kernelveil("protect", source(), "-o", result).succeeded();
+        return BlobFile.read(Bytes.of(Tools.bytes(result))).blob().bytes().array();
+    }
+
+    /** The blob with each byte changed in two ways, and cut off at each length. */
+    private static List<byte[]> damaged(byte[] blob) {
+        List<byte[]> all = new ArrayList<>(List.of(Arrays.copyOf(blob, blob.length + 1)));
+        for (int i = 0; i < blob.length; i++) {
+            all.add(Arrays.copyOf(blob, i));
+            for (int bit : new int[] {1, 0x80}) {
+                all.add(blob.clone());
+                all.getLast()[i] ^= (byte) bit;
+            }
+        }
+        return all;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"h", "py"})
+    void everyDamagedBlobIsRefused(String language) throws IOException {
+        byte[] blob = blob(language);
+        expect(accepted(Tools.bytes(source())), "unseal", blob);
+        damaged(blob).forEach(bytes -> expect(REFUSED, "unseal", bytes));
+        checkWith(language);
+    }
+
+    @Test
+    void javaRefusesEveryDamagedBlobAndWipesWhatItOpens() throws IOException {
+        byte[] blob = blob("sealed");
+        for (byte[] bytes : damaged(blob)) {
+            assertThatThrownBy(() -> GpuImage.unseal(bytes))
+                    .isInstanceOf(WithheldException.class)
+                    .hasMessageContaining("GPU code withheld: the file is damaged");
+        }
+        assertThatThrownBy(() -> GpuImage.unseal(Cli.class, "absent.sealed"))
+                .hasMessageContaining("no resource absent.sealed");
+
+        GpuImage image = GpuImage.unseal(blob);
+        byte[] bytes = image.bytes();
+        assertThat(image.source()).isEqualTo(Tools.text(source()));
+        image.close();
+        assertThat(bytes).containsOnly(0);
+        assertThatThrownBy(image::bytes).isInstanceOf(IllegalStateException.class);
+    }
+}

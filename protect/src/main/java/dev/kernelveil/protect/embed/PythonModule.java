@@ -1,0 +1,14 @@
+package dev.kernelveil.protect.embed;
+
+import dev.kernelveil.keys.BlobFile.Frame;
+import dev.kernelveil.keys.BlobFile.Spelling;
+
+/** A module that needs only Python's standard library. */
+final class PythonModule {
+    private PythonModule() {}
+
+    static Frame frame() {
+        String reader = ReaderSource.of("reader.py").replace("_BLOB = \"\"\n", "_BLOB = (\n");
+        return Frame.around(Spelling.PYTHON, "# fmt: off\n" + reader, ")\n");
+    }
+}

@@ -1,0 +1,54 @@
+/* Puts the C reader through the cases on standard input, one a line, and prints one answer for each. */
+#include "../embed/reader.h"
+
+/* Each field gets memory of its exact size, so that the address sanitizer sees any overrun. */
+static kernelveil_image field(void) {
+    kernelveil_image bytes = {NULL, 0, NULL};
+    if (scanf("%zu:", &bytes.size) != 1) {
+        exit(2);
+    }
+    bytes.data = malloc(bytes.size);
+    for (size_t i = 0; i < bytes.size; i++) {
+        if (scanf("%2hhx", (uint8_t *)bytes.data + i) != 1) {
+            exit(2);
+        }
+    }
+    return bytes;
+}
+
+static void answer(bool accepted, const uint8_t *bytes, size_t size) {
+    printf(accepted ? "accepted " : "refused");
+    for (size_t i = 0; accepted && i < size; i++) {
+        printf("%02x", bytes[i]);
+    }
+    printf("\n");
+}
+
+int main(void) {
+    char check[8];
+    int count;
+    while (scanf("%7s %d", check, &count) == 2) {
+        kernelveil_image in[4] = {{NULL, 0, NULL}};
+        for (int i = 0; i < count; i++) {
+            in[i] = field();
+        }
+        if (strcmp(check, "decrypt") == 0) {
+            bool opened =
+                kernelveil_decrypt(in[0].data, in[1].data, in[2].data, in[2].size, in[3].data, in[3].size, in[3].data);
+            answer(opened, in[3].data, in[3].size);
+        } else if (strcmp(check, "tag") == 0) {
+            uint32_t r[10] = {0};
+            uint32_t sum[5] = {0};
+            kernelveil_take_factor(r, in[0].data);
+            kernelveil_absorb(sum, r, in[1].data, in[1].size);
+            answer(kernelveil_is_tag(sum, (uint8_t *)in[0].data + 16, in[2].data), NULL, 0);
+        } else {
+            in[1] = kernelveil_unseal("blob", in[0].data, in[0].size);
+            answer(in[1].data, in[1].data, in[1].size);
+        }
+        for (int i = 0; i < 4; i++) {
+            kernelveil_wipe(&in[i]);
+        }
+    }
+    return 0;
+}
