@@ -13,8 +13,12 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.SeekableByteChannel;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
+import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +31,8 @@ public final class Bytes {
 
     /** The largest single image, before or after decompression. */
     public static final long ARRAY_LIMIT = 2_000_000_000;
+
+    private static final int CHUNK = 1 << 16;
 
     private static final ValueLayout.OfShort SHORT = ValueLayout.JAVA_SHORT_UNALIGNED.withOrder(LITTLE_ENDIAN);
     private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(LITTLE_ENDIAN);
@@ -276,6 +282,32 @@ public final class Bytes {
         byte[] copy = new byte[arraySize(size())];
         copyTo(0, copy, copy.length);
         return copy;
+    }
+
+    /** Hands over the content in pieces, each of which is valid only during its call. */
+    public void forEachChunk(ObjIntConsumer<byte[]> consumer) {
+        byte[] chunk = new byte[(int) Math.min(CHUNK, size)];
+        for (long at = 0; at < size; at += CHUNK) {
+            int count = (int) Math.min(CHUNK, size - at);
+            copyTo(at, chunk, count);
+            consumer.accept(chunk, count);
+        }
+    }
+
+    public long crc32() {
+        CRC32 checksum = new CRC32();
+        forEachChunk((chunk, count) -> checksum.update(chunk, 0, count));
+        return checksum.getValue();
+    }
+
+    public byte[] sha256() {
+        try {
+            MessageDigest digest = MessageDigest.getInstance("SHA-256");
+            forEachChunk((chunk, count) -> digest.update(chunk, 0, count));
+            return digest.digest();
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     public InputStream stream() {

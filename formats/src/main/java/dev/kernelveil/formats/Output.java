@@ -1,7 +1,10 @@
 package dev.kernelveil.formats;
 
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.function.Consumer;
@@ -9,6 +12,7 @@ import java.util.function.Consumer;
 /** Writes a file from its start to its end. */
 public final class Output {
     private static final long LARGEST_WRITE = 8 << 20;
+    private static final int STREAM_BUFFER = 1 << 18;
 
     private final FileChannel channel;
     private long position;
@@ -30,6 +34,30 @@ public final class Output {
                     position += channel.write(buffer);
                 }
             }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** For libraries that want a stream. Closing it leaves the file open. */
+    public OutputStream stream() {
+        OutputStream direct = new OutputStream() {
+            @Override
+            public void write(int value) {
+                write(new byte[] {(byte) value}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] bytes, int offset, int count) {
+                Output.this.write(Bytes.of(bytes).slice(offset, count));
+            }
+        };
+        return new BufferedOutputStream(direct, STREAM_BUFFER);
+    }
+
+    Bytes map(Arena arena) {
+        try {
+            return new Bytes(channel.map(FileChannel.MapMode.READ_ONLY, 0, position, arena));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -30,10 +30,17 @@ public final class PendingFile implements AutoCloseable {
     private final Path target;
     private final List<FileChannel> channels = new ArrayList<>();
     private @Nullable Draft draft;
+    private @Nullable Output nameless;
 
-    private PendingFile(Path target) throws IOException {
+    private PendingFile(Path target) {
         this.target = target;
-        Files.delete(newTemporary());
+    }
+
+    /** A file that is never committed: its output is scratch too. */
+    static PendingFile nameless(Path folder) {
+        PendingFile file = new PendingFile(folder.resolve("scratch"));
+        file.nameless = file.scratch();
+        return file;
     }
 
     /** Made as late as possible: a process that is killed outright cannot remove it. */
@@ -58,7 +65,9 @@ public final class PendingFile implements AutoCloseable {
                     + (Files.isDirectory(target) ? "a folder" : "not a regular file"));
         }
         try {
-            return new PendingFile(target);
+            PendingFile file = new PendingFile(target);
+            Files.delete(file.newTemporary());
+            return file;
         } catch (IOException e) {
             throw BadInputException.cannot("write", target, e);
         }
@@ -76,7 +85,7 @@ public final class PendingFile implements AutoCloseable {
     }
 
     public Output output() {
-        return draft().output;
+        return nameless != null ? nameless : draft().output;
     }
 
     /** Room on the same disk for a part of the output that is made ahead of its turn. */

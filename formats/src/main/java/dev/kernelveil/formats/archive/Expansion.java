@@ -2,12 +2,10 @@ package dev.kernelveil.formats.archive;
 
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.MappedFile;
+import dev.kernelveil.formats.PendingFile;
+import dev.kernelveil.formats.Scratch;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.function.Consumer;
 
 /** Decompresses what one file on disk holds, up to a total that no real package reaches and every bomb does. */
@@ -25,35 +23,41 @@ final class Expansion {
 
     /** The bytes last only as long as {@code reader} runs. */
     void expand(Members.Compressed compressed, Consumer<Bytes> reader) throws IOException {
-        spend(0);
-        try (InputStream clear = compressed.open()) {
-            byte[] head = clear.readNBytes(LARGEST_IN_MEMORY);
-            spend(head.length);
-            if (head.length < LARGEST_IN_MEMORY) {
-                reader.accept(Bytes.of(head));
-                return;
-            }
-            Path temporary = Files.createTempFile("kernelveil-", ".member");
-            temporary.toFile().deleteOnExit();
-            try {
-                spill(head, clear, temporary);
-                try (MappedFile file = MappedFile.open(temporary)) {
-                    reader.accept(file.bytes());
-                }
-            } finally {
-                Files.deleteIfExists(temporary);
-            }
+        try (Scratch scratch = Scratch.inTemporaryFolder()) {
+            reader.accept(expand(compressed, LARGEST_IN_MEMORY, scratch));
         }
     }
 
-    private void spill(byte[] head, InputStream rest, Path target) throws IOException {
-        try (OutputStream out = Files.newOutputStream(target)) {
-            out.write(head);
-            byte[] buffer = new byte[BUFFER_BYTES];
+    Bytes expand(Members.Compressed compressed, int largestInMemory, Scratch scratch) throws IOException {
+        spend(0);
+        try (InputStream clear = compressed.open()) {
+            byte[] head = clear.readNBytes(largestInMemory);
+            spend(head.length);
+            return head.length < largestInMemory ? Bytes.of(head) : scratch.make(file -> spill(head, clear, file));
+        } catch (Damaged e) {
+            throw e.cause;
+        }
+    }
+
+    /** Tells a stream that cannot be read from a disk that cannot be written. */
+    private static final class Damaged extends RuntimeException {
+        private final IOException cause;
+
+        Damaged(IOException cause) {
+            this.cause = cause;
+        }
+    }
+
+    private void spill(byte[] head, InputStream rest, PendingFile file) {
+        file.output().write(Bytes.of(head));
+        byte[] buffer = new byte[BUFFER_BYTES];
+        try {
             for (int count; (count = rest.readNBytes(buffer, 0, buffer.length)) > 0; ) {
                 spend(count);
-                out.write(buffer, 0, count);
+                file.output().write(Bytes.of(buffer).slice(0, count));
             }
+        } catch (IOException e) {
+            throw new Damaged(e);
         }
     }
 

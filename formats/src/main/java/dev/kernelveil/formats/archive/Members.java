@@ -10,6 +10,9 @@ interface Members {
         InputStream open() throws IOException;
     }
 
+    /** Comes before the content that the entry describes, and alone for a folder, link or empty file. */
+    default void listed(Entry entry) {}
+
     void stored(String name, Bytes content);
 
     void compressed(String name, Compressed content);

@@ -13,7 +13,8 @@ public record Place(Path onDisk, String path, String relative, int depth) {
     private static final String SEPARATOR = "!/";
 
     Place member(String name) {
-        return new Place(onDisk, path + SEPARATOR + name, relative + SEPARATOR + name, depth + 1);
+        return new Place(
+                onDisk, path + SEPARATOR + name, relative.isEmpty() ? name : relative + SEPARATOR + name, depth + 1);
     }
 
     /** What a compressed file holds has no name of its own. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
+import dev.kernelveil.formats.PendingFolder;
 import dev.kernelveil.formats.scan.Embedded;
 import dev.kernelveil.formats.scan.Inventory;
 import dev.kernelveil.formats.scan.Scanner;
@@ -13,16 +14,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import java.util.zip.InflaterInputStream;
 
 /** Goes through files, folders and archives inside archives, in a fixed order. Each byte is scanned or reported. */
 public final class Walker {
-    private static final int DEEPEST = 12;
+    static final int DEEPEST = 12;
 
     public interface Visitor {
         /** A file that is no archive. Its bytes and inventory last only for this call. */
@@ -68,12 +67,18 @@ public final class Walker {
         }
     }
 
-    private void folder(Path folder, Path root) throws IOException {
-        List<Path> children;
-        try (Stream<Path> listing = Files.list(folder)) {
-            children = listing.sorted().toList();
+    /** Walks a file that has been unpacked already. */
+    public void walk(Place place, Bytes bytes) {
+        expansion = new Expansion(bytes.size());
+        try {
+            content(place, bytes);
+        } catch (VisitorFailed e) {
+            throw e.failure;
         }
-        for (Path child : children) {
+    }
+
+    private void folder(Path folder, Path root) throws IOException {
+        for (Path child : PendingFolder.childrenOf(folder)) {
             String relative = root.relativize(child)
                     .toString()
                     .replace(child.getFileSystem().getSeparator(), "/");
@@ -174,14 +179,17 @@ public final class Walker {
             reading.run();
         } catch (VisitorFailed e) {
             throw e;
-        } catch (BadInputException e) {
-            visitor.unread(place, String.valueOf(e.getMessage()));
         } catch (IOException | RuntimeException e) {
-            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-            visitor.unread(
-                    place,
-                    "cannot be unpacked: " + Objects.requireNonNullElse(cause.getMessage(), "it ends too early"));
+            visitor.unread(place, describe(e));
         }
+    }
+
+    static String describe(Exception failure) {
+        if (failure instanceof BadInputException) {
+            return String.valueOf(failure.getMessage());
+        }
+        Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+        return "cannot be unpacked: " + Objects.requireNonNullElse(cause.getMessage(), "it ends too early");
     }
 
     private final class MembersOf implements Members {

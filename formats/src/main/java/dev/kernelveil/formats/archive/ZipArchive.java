@@ -22,6 +22,7 @@ final class ZipArchive {
             for (ZipArchiveEntry entry : Collections.list(zip.getEntriesInPhysicalOrder())) {
                 readUnlisted(archive, new Span(end, entry.getLocalHeaderOffset()), members);
                 Span stored = Span.of(entry.getDataOffset(), entry.getCompressedSize());
+                members.listed(describe(entry, stored));
                 if (stored.start() < end) {
                     members.unread(entry.getName(), "damaged: it overlaps the member before it");
                 } else if (entry.getGeneralPurposeBit().usesEncryption()) {
@@ -41,6 +42,13 @@ final class ZipArchive {
             long closing = archive.indexOf(Embedded.ZIP_END_SIGNATURE, Math.max(end, directory));
             readUnlisted(archive, new Span(closing + Embedded.ZIP_END_BYTES, archive.size()), members);
         }
+    }
+
+    private static Entry describe(ZipArchiveEntry entry, Span stored) {
+        String attributes = "system " + entry.getPlatform() + ", attributes "
+                + Long.toOctalString(entry.getExternalAttributes()) + ", time " + entry.getTime() + ", method "
+                + entry.getMethod() + ", comment " + entry.getComment();
+        return new Entry(entry.getName(), attributes, "", entry.getLocalHeaderOffset(), stored, entry.getCrc());
     }
 
     /** A comment, an appended file, or a member that was dropped from the directory alone. */

@@ -8,14 +8,21 @@ import dev.kernelveil.formats.Patches;
 import dev.kernelveil.formats.Span;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * Takes symbols out of a file's exports. Each stays in the table as a nameless local, because lazily bound calls
- * inside the file still need a symbol to bind to. No table grows, so all are rewritten where they lie.
+ * Takes symbols out of a file's exports, and renames exports and imports. A hidden one stays in the table as a nameless
+ * local, because lazily bound calls inside the file still need a symbol to bind to. No table grows, so all are
+ * rewritten where they lie, and a new name takes the place of the old one.
  */
-final class DynamicSymbols {
+public final class DynamicSymbols {
     private static final int HIDDEN_VISIBILITY = 2;
     private static final Field VERSION = new Field(0, Short.BYTES);
     private static final Field WORD = new Field(0, Integer.BYTES);
@@ -32,11 +39,12 @@ final class DynamicSymbols {
     private final Section table;
     private final List<Symbol> ordered = new ArrayList<>();
     private final BitSet hidden = new BitSet();
+    private final Map<String, String> newNames;
     private final int[] newIndex;
     private final int localCount;
 
-    /** The order of the other symbols stays, and with it the GNU hash table's order of buckets. */
-    DynamicSymbols(ElfFile elf, Patches patches, Section table, Predicate<Symbol> hide) {
+    DynamicSymbols(ElfFile elf, Patches patches, Section table, Predicate<Symbol> hide, Map<String, String> newNames) {
+        this.newNames = newNames;
         this.elf = elf;
         this.patches = patches;
         this.table = table;
@@ -47,19 +55,69 @@ final class DynamicSymbols {
         }
         localCount = ordered.size();
         ordered.addAll(globals);
+        elf.sectionOfType(Section.GNU_HASH).filter(_ -> !newNames.isEmpty()).ifPresent(this::sortByBucket);
         newIndex = new int[ordered.size()];
         for (int i = 0; i < ordered.size(); i++) {
             newIndex[ordered.get(i).index()] = i;
         }
     }
 
+    /** Those of the names whose new name would run into a string that shares their bytes. */
+    public static Set<String> withoutRoom(ElfFile elf, Map<String, String> newNames) {
+        Set<String> cramped = new HashSet<>();
+        elf.sectionOfType(Section.DYNSYM).ifPresent(table -> {
+            List<Symbol> symbols = elf.symbols(table);
+            Bytes strings = elf.content(elf.section(table.link()));
+            NavigableSet<Long> starts = new TreeSet<>(DynamicStrings.usedOutsideSymbols(elf));
+            Set<Long> foreign = Set.copyOf(starts);
+            symbols.forEach(symbol -> starts.add(nameOffset(elf, table, symbol)));
+            for (Symbol symbol : symbols) {
+                String name = newNames.get(symbol.name());
+                if (name != null) {
+                    long start = nameOffset(elf, table, symbol);
+                    Long before = starts.lower(start);
+                    Long after = starts.higher(start);
+                    if (name.length() > symbol.name().length()
+                            || foreign.contains(start)
+                            || (before != null && strings.endOfString(before) > start)
+                            || (after != null && after <= start + name.length() && strings.u8(after) != 0)) {
+                        cramped.add(symbol.name());
+                    }
+                }
+            }
+        });
+        return cramped;
+    }
+
+    private static long nameOffset(ElfFile elf, Section table, Symbol symbol) {
+        return elf.content(table).get((long) symbol.index() * Symbol.BYTES, Symbol.NAME);
+    }
+
+    private String nameOf(Symbol symbol) {
+        return newNames.getOrDefault(symbol.name(), symbol.name());
+    }
+
+    /** The GNU hash table wants the symbols of each bucket side by side. Hiding some does not disturb that. */
+    private void sortByBucket(Section gnuHash) {
+        long bucketCount = positive(elf.content(gnuHash).get(BUCKET_COUNT), gnuHash);
+        int first = Math.clamp(firstHashed(gnuHash), localCount, ordered.size());
+        ordered.subList(first, ordered.size())
+                .sort(Comparator.comparingLong(symbol -> gnuHash(nameOf(symbol)) % bucketCount));
+    }
+
+    private long firstHashed(Section gnuHash) {
+        int old = Bytes.arraySize(elf.content(gnuHash).get(FIRST_HASHED));
+        return (long) old + hidden.get(old, Math.max(old, ordered.size())).cardinality();
+    }
+
     /** Returns the table's new header. */
     Section rewrite() {
-        if (hidden.isEmpty()) {
+        if (hidden.isEmpty() && newNames.isEmpty()) {
             return table;
         }
         writeSymbols();
         wipeNames();
+        writeNewNames();
         for (Section section : elf.sections()) {
             if (section.type() == Section.VERSYM) {
                 writeVersions(section);
@@ -91,13 +149,12 @@ final class DynamicSymbols {
     /** Linkers store one name as the tail of another, so only the bytes that nothing else uses are wiped. */
     private void wipeNames() {
         Section strings = elf.section(table.link());
-        Bytes entries = elf.content(table);
         Bytes names = elf.content(strings);
         BitSet wiped = new BitSet();
         List<Long> used = DynamicStrings.usedOutsideSymbols(elf);
         for (Symbol symbol : ordered) {
-            long start = entries.get((long) symbol.index() * Symbol.BYTES, Symbol.NAME);
-            if (hidden.get(symbol.index())) {
+            long start = nameOffset(elf, table, symbol);
+            if (hidden.get(symbol.index()) || newNames.containsKey(symbol.name())) {
                 wiped.set(
                         Bytes.arraySize(start),
                         Bytes.arraySize(start + symbol.name().length()));
@@ -110,6 +167,15 @@ final class DynamicSymbols {
         }
         for (int at = wiped.nextSetBit(0); at >= 0; at = wiped.nextSetBit(wiped.nextClearBit(at))) {
             patches.zero(new Span(at, wiped.nextClearBit(at)).shift(strings.offset()));
+        }
+    }
+
+    private void writeNewNames() {
+        for (Symbol symbol : ordered) {
+            if (!hidden.get(symbol.index()) && newNames.containsKey(symbol.name())) {
+                patches.put(
+                        elf.section(table.link()).offset() + nameOffset(elf, table, symbol), Bytes.of(nameOf(symbol)));
+            }
         }
     }
 
@@ -142,16 +208,14 @@ final class DynamicSymbols {
         Bytes old = elf.content(section);
         long bucketCount = positive(old.get(BUCKET_COUNT), section);
         long bloomWords = positive(old.get(BLOOM_WORDS), section);
-        long firstHashed = old.get(FIRST_HASHED);
-        firstHashed += hidden.get(Bytes.arraySize(firstHashed), Math.max((int) firstHashed, ordered.size()))
-                .cardinality();
+        long firstHashed = firstHashed(section);
         Bytes hash = Bytes.zeros(old.size()).put(0, old.slice(0, GNU_HASH.size()));
         hash.set(FIRST_HASHED, firstHashed);
         Bytes bloom = hash.slice(GNU_HASH.size(), bloomWords * BLOOM_WORD.size());
         Bytes buckets = hash.slice(GNU_HASH.size() + bloom.size(), bucketCount * WORD.size());
         Bytes chains = hash.from(GNU_HASH.size() + bloom.size() + buckets.size());
         for (int i = ordered.size() - 1; i >= firstHashed; i--) {
-            long code = gnuHash(ordered.get(i).name());
+            long code = gnuHash(nameOf(ordered.get(i)));
             long bloomAt = code / Long.SIZE % bloomWords * BLOOM_WORD.size();
             bloom.set(bloomAt, BLOOM_WORD, bloom.u64(bloomAt) | 1L << code | 1L << (code >>> old.get(BLOOM_SHIFT)));
             long bucketAt = code % bucketCount * WORD.size();
@@ -169,7 +233,7 @@ final class DynamicSymbols {
         Bytes buckets = hash.slice(counts.size(), bucketCount * WORD.size());
         Bytes chains = hash.from(counts.size() + buckets.size());
         for (int i = localCount; i < ordered.size(); i++) {
-            long bucketAt = classicHash(ordered.get(i).name()) % bucketCount * WORD.size();
+            long bucketAt = classicHash(nameOf(ordered.get(i))) % bucketCount * WORD.size();
             chains.set((long) i * WORD.size(), WORD, buckets.get(bucketAt, WORD));
             buckets.set(bucketAt, WORD, i);
         }

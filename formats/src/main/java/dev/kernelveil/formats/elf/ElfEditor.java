@@ -12,6 +12,7 @@ import dev.kernelveil.formats.host.ProgramEditor;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -45,10 +46,11 @@ public final class ElfEditor implements ProgramEditor {
     private final List<Placed> appended = new ArrayList<>();
     private final List<Placed> unloaded = new ArrayList<>();
     private Predicate<Symbol> hidesExport = _ -> false;
+    private Map<String, String> dynamicNames = Map.of();
     private Function<Symbol, Optional<String>> symbolName = symbol -> Optional.of(symbol.name());
     private long end;
 
-    ElfEditor(ElfProgram program, List<Span> vacated) {
+    public ElfEditor(ElfProgram program, List<Span> vacated) {
         this.program = program;
         elf = program.elf();
         page = program.pageSize();
@@ -123,6 +125,11 @@ public final class ElfEditor implements ProgramEditor {
         hidesExport = hide;
     }
 
+    /** Renames exports and imports. None of them may be {@link DynamicSymbols#withoutRoom}. */
+    public void renameDynamicSymbols(Map<String, String> newNames) {
+        dynamicNames = newNames;
+    }
+
     @Override
     public void renameSymbols(Function<Symbol, Optional<String>> name) {
         symbolName = name;
@@ -169,7 +176,7 @@ public final class ElfEditor implements ProgramEditor {
     @Override
     public void write(Output output) {
         elf.sectionOfType(Section.DYNSYM).ifPresent(table -> {
-            Section header = new DynamicSymbols(elf, patches, table, hidesExport).rewrite();
+            Section header = new DynamicSymbols(elf, patches, table, hidesExport, dynamicNames).rewrite();
             inPlace.replaceAll(section -> section.index() == table.index() ? header : section);
             appended.replaceAll(part -> part.header().index() == table.index()
                     ? new Placed(part.header().linked(header.link(), header.info()), part.content())

@@ -3,6 +3,8 @@ package dev.kernelveil.formats.elf;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
 import dev.kernelveil.formats.Layout;
+import java.util.Map;
+import java.util.Optional;
 
 /** An entry of an ELF symbol table. */
 public record Symbol(int index, String name, int info, int other, int section, long value, long size) {
@@ -33,6 +35,12 @@ public record Symbol(int index, String name, int info, int other, int section, l
                 (int) table.get(at, SECTION_INDEX),
                 table.get(at, VALUE),
                 table.get(at, SIZE));
+    }
+
+    /** Its new name, if it has one. In the static symbol table, the version follows the name. */
+    public Optional<String> renamedBy(Map<String, String> newNames) {
+        int version = name.contains("@") ? name.indexOf('@') : name.length();
+        return Optional.ofNullable(newNames.get(name.substring(0, version))).map(now -> now + name.substring(version));
     }
 
     public int type() {
