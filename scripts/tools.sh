@@ -104,3 +104,9 @@ stop_wine() { WINEPREFIX=$KERNELVEIL_CACHE/wine wineserver --kill; }
 integration_prefix() {
     conda_prefix integration cmake ninja actionlint zsh python=3.9
 }
+
+# What vendors pack their binaries with, and what their customers unpack them with.
+packaging_prefix() {
+    conda_prefix packaging python=3.13 pip wheel auditwheel patchelf conda-package-handling \
+        libarchive zip unzip tar gzip xz zstd bzip2 lz4-c
+}

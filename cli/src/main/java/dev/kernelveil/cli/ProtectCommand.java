@@ -8,6 +8,7 @@ import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.ProtectReport;
 import dev.kernelveil.protect.Protector;
 import dev.kernelveil.protect.image.Ptxas;
+import dev.kernelveil.protect.packages.PackageOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
-        description = "Renames, strips and seals the GPU code in a finished library or executable.",
+        description = "Renames, strips and seals the GPU code in a finished library, executable or package.",
         footer = {"", "Example:", "  kernelveil protect libsdk.so -o dist/libsdk.so --map private/libsdk.map"})
 final class ProtectCommand implements Callable<Integer> {
     enum Ptx {
@@ -40,7 +41,8 @@ final class ProtectCommand implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "IN",
-            description = "An x86-64 ELF library or executable, or a .fatbin, .cubin or .ptx file.")
+            description =
+                    "An x86-64 ELF library or executable, a .fatbin, .cubin or .ptx file, or a wheel, jar, zip, tarball or folder.")
     private Path input = Path.of("");
 
     @Option(
@@ -93,6 +95,18 @@ final class ProtectCommand implements Callable<Integer> {
     @Option(names = "--compress", paramLabel = "fast|best", description = "Best can take minutes. Default: fast.")
     private Compress compress = Compress.FAST;
 
+    @Option(
+            names = "--accept",
+            paramLabel = "GLOB",
+            description = "In a package, let these files ship with GPU code that cannot be sealed. Repeatable.")
+    private List<String> accept = new ArrayList<>();
+
+    @Option(
+            names = "--exclude",
+            paramLabel = "GLOB",
+            description = "In a package, leave these files as they are. Repeatable.")
+    private List<String> exclude = new ArrayList<>();
+
     @Option(names = "--no-seal", description = "Only rename and strip.")
     private boolean noSeal;
 
@@ -125,7 +139,8 @@ final class ProtectCommand implements Callable<Integer> {
                 Optional.ofNullable(map),
                 Optional.ofNullable(debugFile),
                 Optional.ofNullable(ptxas)
-                        .or(() -> archs.isEmpty() ? Optional.empty() : Ptxas.find(terminal.environment())));
+                        .or(() -> archs.isEmpty() ? Optional.empty() : Ptxas.find(terminal.environment())),
+                new PackageOptions(accept, exclude));
         SecretStore secrets = terminal.secrets();
         Optional<VendorSecret> known = secrets.find();
         VendorSecret secret = known.orElseGet(secrets::findOrCreate);

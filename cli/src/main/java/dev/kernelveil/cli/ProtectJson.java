@@ -41,6 +41,15 @@ final class ProtectJson {
             Json.strings(json, "sassGpus", report.coverage().sass());
             Json.strings(json, "jitGpus", report.coverage().jit());
             Json.strings(json, "lostGpus", report.coverage().lost());
+            if (!report.files().isEmpty()) {
+                Json.objects(json, "files", report.files(), file -> {
+                    json.writeStringProperty("path", file.path());
+                    json.writeStringProperty("treatment", file.treatment().id());
+                    json.writeNumberProperty("inputSize", file.inputSize());
+                    json.writeNumberProperty("outputSize", file.outputSize());
+                    Json.strings(json, "exposed", file.exposed());
+                });
+            }
         });
     }
 

@@ -7,6 +7,7 @@ import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.ProtectReport;
 import dev.kernelveil.protect.embed.Form;
+import dev.kernelveil.protect.packages.FileOutcome;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -22,6 +23,7 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
 
     void print(Path input, Path output, ProtectOptions options) {
         line("Protected %s -> %s (%s -> %s)", input, output, size(report.inputSize()), size(report.outputSize()));
+        printFiles();
         printExposure();
         report.visible().forEach((reason, names) -> {
             String verb = reason.id().equals("mentioned") ? "Still visible" : "Kept";
@@ -70,21 +72,41 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
         line("Vendor secret %s.", report.secretId());
     }
 
+    /** Never cut short: these are the files that the vendor ships readable. */
+    private void printFiles() {
+        if (!report.files().isEmpty()) {
+            out.println();
+        }
+        for (FileOutcome file : report.files()) {
+            line("  %s: %s", file.path(), file.treatment().description());
+            file.exposed().forEach(what -> line("    Not sealed: %s", what));
+        }
+    }
+
     private void printExposure() {
         ProtectReport.Images images = report.images();
-        boolean sealed = report.sealedBytes() > 0;
+        boolean sealed = report.sealedBytes() > 0 && report.files().isEmpty();
         int visible =
                 report.visible().values().stream().mapToInt(Collection::size).sum();
         int texts = report.remainingTexts().size();
         out.println();
         line("  %-28s %8s %8s", "Exposed", "before", "after");
+        if (!report.files().isEmpty()) {
+            int exposed = (int) report.files().stream()
+                    .filter(file -> !file.exposed().isEmpty())
+                    .count();
+            int closed = (int) report.files().stream()
+                    .filter(file -> file.exposed().isEmpty() && file.treatment() == FileOutcome.Treatment.SEALED)
+                    .count();
+            row("Files with readable GPU code", exposed + closed, exposed, "");
+        }
         row("SASS images (cubins)", images.cubins(), sealed ? 0 : images.cubinsAfter(), "");
         row("PTX images", images.ptx(), sealed ? 0 : images.ptxAfter(), "");
         if (images.opaque() > 0) {
             row("LTO and unknown images", images.opaque(), sealed ? 0 : images.opaqueAfter(), "");
         }
         if (images.packed() > 0) {
-            row("Cubins in zstd frames", images.packed(), sealed ? 0 : images.packed(), "");
+            row("Cubins in zstd frames", images.packed(), report.sealedBytes() > 0 ? 0 : images.packed(), "");
         }
         row("Images with line tables", images.withDebugData(), images.withDebugDataAfter(), "");
         List<String> examples = report.renamed().stream()

@@ -6,6 +6,7 @@ import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.Verifier;
 import dev.kernelveil.protect.VerifyReport;
+import dev.kernelveil.protect.packages.PackageOptions;
 import dev.kernelveil.protect.verify.Execution;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -41,6 +42,12 @@ final class VerifyCommand implements Callable<Integer> {
             description = "For a bare .fatbin, .cubin or .ptx file: the globs that it was protected with.")
     private List<String> keep = new ArrayList<>();
 
+    @Option(
+            names = "--exclude",
+            paramLabel = "GLOB",
+            description = "For a package: the files that protect was told to leave.")
+    private List<String> exclude = new ArrayList<>();
+
     @Mixin
     private final VerifyRun run = new VerifyRun();
 
@@ -60,7 +67,14 @@ final class VerifyCommand implements Callable<Integer> {
         Execution execution = new Execution(secret);
         VerifyReport report;
         try (ProgressBar bar = new ProgressBar(terminal, "Verifying")) {
-            report = Verifier.verify(original, result, keep, secret, bar, run.wanted ? execution::add : (_, _) -> {});
+            report = Verifier.verify(
+                    original,
+                    result,
+                    keep,
+                    new PackageOptions(List.of(), exclude),
+                    secret,
+                    bar,
+                    run.wanted ? execution::add : (_, _) -> {});
         }
         List<Execution.Outcome> outcomes = run.wanted ? run.run(execution, original, texts, terminal) : List.of();
         List<String> problems = new ArrayList<>(VerifyRun.problems(outcomes));
@@ -84,6 +98,11 @@ final class VerifyCommand implements Callable<Integer> {
         out.println("  " + count(report.registrations(), "registered name") + " resolved");
         out.println("  " + count(report.hiddenNames(), "name") + " gone from the whole file; " + report.visibleNames()
                 + " kept, as reported");
+        report.contents().ifPresent(contents -> {
+            out.println("  " + count(contents.changedFiles(), "file") + " changed; " + contents.sameFiles()
+                    + " the same, and all in their order, with their modes and links");
+            contents.exposed().forEach(file -> out.println("  Not sealed: " + Display.printable(file)));
+        });
         if (run.wanted) {
             VerifyRun.report(outcomes, out);
         }

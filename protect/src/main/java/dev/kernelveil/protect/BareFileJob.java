@@ -10,6 +10,7 @@ import dev.kernelveil.protect.image.Survey;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.KeepRules;
 import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.names.Neighbours;
 import java.util.List;
 import java.util.Optional;
 
@@ -20,7 +21,7 @@ record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, Vendor
     record Rewritten(Bytes content, Tally tally, NamePolicy names, SourceTexts texts) {}
 
     @Override
-    public ProtectReport run(PendingFile result, Optional<Bytes> debugLink, Progress progress) {
+    public ProtectReport run(PendingFile result, Neighbours neighbours, Optional<Bytes> debugLink, Progress progress) {
         Rewritten file = rewrite(progress);
         result.output().write(file.content);
         return file.tally.report(

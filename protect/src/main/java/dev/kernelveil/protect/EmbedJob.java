@@ -17,6 +17,7 @@ import dev.kernelveil.protect.image.SourceTexts;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.KeepRules;
 import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.names.Neighbours;
 import dev.kernelveil.protect.seal.FileId;
 import dev.kernelveil.protect.seal.Manifest;
 import java.nio.file.Path;
@@ -51,7 +52,7 @@ final class EmbedJob implements Job {
     }
 
     @Override
-    public ProtectReport run(PendingFile result, Optional<Bytes> debugLink, Progress progress) {
+    public ProtectReport run(PendingFile result, Neighbours neighbours, Optional<Bytes> debugLink, Progress progress) {
         BareFileJob.Rewritten file = rewrite(progress);
         Bytes image = input instanceof Embeddable.Cuda cuda ? cuda.loadable(file.content()) : file.content();
         List<String> layers = input instanceof Embeddable.Cuda

@@ -15,32 +15,33 @@ import dev.kernelveil.protect.binary.GpuModule;
 import dev.kernelveil.protect.binary.HostRename;
 import dev.kernelveil.protect.binary.HostStrip;
 import dev.kernelveil.protect.binary.LinkedBinary;
+import dev.kernelveil.protect.binary.LinkedHostNames;
 import dev.kernelveil.protect.image.Coverage;
 import dev.kernelveil.protect.image.ModuleRewriter;
 import dev.kernelveil.protect.image.Survey;
 import dev.kernelveil.protect.names.Aliases;
-import dev.kernelveil.protect.names.Importers;
+import dev.kernelveil.protect.names.HostNames;
 import dev.kernelveil.protect.names.KeepRules;
 import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.names.Neighbours;
 import dev.kernelveil.protect.seal.ClearStore;
 import dev.kernelveil.protect.seal.FileId;
 import dev.kernelveil.protect.seal.ImageStore;
 import dev.kernelveil.protect.seal.Manifest;
 import dev.kernelveil.protect.seal.SealedStore;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Protects a library, executable or object file: decides the names, rewrites and seals the images, edits the host. */
 final class LinkedFileJob implements Job {
-    private final Path path;
     private final ProtectOptions options;
     private final VendorSecret secret;
     private final Aliases aliases;
     private final LinkedBinary binary;
+    private @Nullable LinkedHostNames hostNames;
 
-    LinkedFileJob(Path path, Bytes bytes, ProtectOptions options, VendorSecret secret, Aliases aliases) {
-        this.path = path;
+    LinkedFileJob(Bytes bytes, ProtectOptions options, VendorSecret secret, Aliases aliases) {
         this.options = options;
         this.secret = secret;
         this.aliases = aliases;
@@ -52,12 +53,24 @@ final class LinkedFileJob implements Job {
     }
 
     @Override
-    public ProtectReport run(PendingFile result, Optional<Bytes> debugLink, Progress progress) {
+    public Optional<HostNames> hostNames() {
+        return Optional.of(linkedHostNames());
+    }
+
+    private LinkedHostNames linkedHostNames() {
+        if (hostNames == null) {
+            hostNames = new LinkedHostNames(binary);
+        }
+        return hostNames;
+    }
+
+    @Override
+    public ProtectReport run(PendingFile result, Neighbours neighbours, Optional<Bytes> debugLink, Progress progress) {
         Parallel.Job<String> hashing =
                 Parallel.start(() -> FileId.of(program().bytes(), options.fingerprint(), secret));
         List<GpuModule> modules = binary.modules();
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
-        HostRename hostRename = new HostRename(binary, names, new Importers(path, options.usedBy()));
+        HostRename hostRename = new HostRename(linkedHostNames(), names, neighbours);
         ModuleRewriter rewriter = new ModuleRewriter(
                 modules,
                 program().bytes().size(),

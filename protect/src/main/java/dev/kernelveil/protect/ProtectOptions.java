@@ -1,6 +1,7 @@
 package dev.kernelveil.protect;
 
 import dev.kernelveil.formats.fatbin.Arch;
+import dev.kernelveil.protect.packages.PackageOptions;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,9 +23,19 @@ public record ProtectOptions(
         boolean seal,
         Optional<Path> map,
         Optional<Path> debugFile,
-        Optional<Path> ptxas) {
+        Optional<Path> ptxas,
+        PackageOptions packages) {
     public static final ProtectOptions DEFAULTS = new ProtectOptions(
-            List.of(), List.of(), false, List.of(), false, true, Optional.empty(), Optional.empty(), Optional.empty());
+            List.of(),
+            List.of(),
+            false,
+            List.of(),
+            false,
+            true,
+            Optional.empty(),
+            Optional.empty(),
+            Optional.empty(),
+            PackageOptions.NONE);
 
     public ProtectOptions {
         keep = keep.stream().distinct().sorted().toList();
@@ -33,11 +44,17 @@ public record ProtectOptions(
     }
 
     public ProtectOptions keeping(List<String> globs) {
-        return new ProtectOptions(globs, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas);
+        return new ProtectOptions(
+                globs, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, packages);
     }
 
     public ProtectOptions withoutSeal() {
-        return new ProtectOptions(keep, usedBy, dropPtx, archs, bestCompression, false, map, debugFile, ptxas);
+        return new ProtectOptions(
+                keep, usedBy, dropPtx, archs, bestCompression, false, map, debugFile, ptxas, packages);
+    }
+
+    public ProtectOptions forPackage(PackageOptions choices) {
+        return new ProtectOptions(keep, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, choices);
     }
 
     /** The choices that shape the images. Where files are read from or written to is not among them. */

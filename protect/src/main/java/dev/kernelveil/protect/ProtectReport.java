@@ -2,6 +2,7 @@ package dev.kernelveil.protect;
 
 import dev.kernelveil.protect.image.Coverage;
 import dev.kernelveil.protect.names.Reason;
+import dev.kernelveil.protect.packages.FileOutcome;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.SortedSet;
@@ -17,6 +18,7 @@ import java.util.SortedSet;
  * @param unchanged the images that could not be rewritten, and were sealed as they are
  * @param sealedBytes what the loader unseals, or 0 if the file is not sealed
  * @param idleGlobs the keep globs that matched no name
+ * @param files for a package, what became of each file that has to do with GPU code; the rest is their sum
  */
 public record ProtectReport(
         long inputSize,
@@ -32,13 +34,14 @@ public record ProtectReport(
         Coverage coverage,
         long sealedBytes,
         boolean removedHostDebugData,
-        List<String> idleGlobs) {
+        List<String> idleGlobs,
+        List<FileOutcome> files) {
     /** Loading is measured in bench/protect; these are the bounds that it checks. */
     public static final double LOAD_MILLISECONDS_PER_MB = 0.5;
 
     public static final double LOAD_MEMORY_PER_MB = 1.05;
 
-    /** Counts of the input's images, and then of the output's. */
+    /** Counts of the input's images, and then of the output's; in a package, of those that are not sealed. */
     public record Images(
             int fatbins,
             int cubins,

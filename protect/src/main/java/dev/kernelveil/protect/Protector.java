@@ -4,12 +4,15 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.PendingFile;
+import dev.kernelveil.formats.archive.Unpacker;
 import dev.kernelveil.formats.elf.DebugFile;
 import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.embed.Form;
 import dev.kernelveil.protect.names.Aliases;
+import dev.kernelveil.protect.names.Importers;
 import dev.kernelveil.protect.names.NameMap;
+import dev.kernelveil.protect.packages.PackageProtector;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -19,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Protects a file. Its outputs appear whole or not at all, and the input is never written to. */
+/** Protects a file or package. Its outputs appear whole or not at all, and the input is never written to. */
 public final class Protector {
     private Protector() {}
 
@@ -29,23 +32,44 @@ public final class Protector {
         List<Path> paths = new ArrayList<>(List.of(input, output));
         options.map().ifPresent(paths::add);
         options.debugFile().ifPresent(paths::add);
+        boolean isPackage = Form.of(output).isEmpty() && Unpacker.isPackage(input);
+        requireDistinct(paths);
+        return isPackage
+                ? protectPackage(input, output, options, secret, progress)
+                : protectFile(input, output, options, secret, progress);
+    }
+
+    private static ProtectReport protectPackage(
+            Path input, Path output, ProtectOptions options, VendorSecret secret, Progress progress) {
+        PackageProtector.checkPaths(input, output, options);
+        try (PendingFile map = create(options.map())) {
+            return PackageProtector.protect(
+                    input, output, options, secret, progress, aliases -> save(map, aliases, secret));
+        } catch (UncheckedIOException e) {
+            throw BadInputException.cannot("write", output, e);
+        }
+    }
+
+    private static ProtectReport protectFile(
+            Path input, Path output, ProtectOptions options, VendorSecret secret, Progress progress) {
         try (MappedFile file = MappedFile.open(input)) {
-            requireDistinct(paths);
             Aliases aliases = new Aliases(secret);
             Job job = BadInputException.naming(
                     input,
                     () -> Form.of(output).isPresent()
                             ? new EmbedJob(input, file.bytes(), output, options, secret, aliases)
-                            : Job.of(input, file.bytes(), options, secret, aliases));
+                            : Job.of(file.bytes(), options, secret, aliases));
             try (PendingFile result = PendingFile.create(output);
                     PendingFile map = create(options.map());
                     PendingFile debug = create(options.debugFile())) {
                 ProtectReport report = BadInputException.naming(
-                        input, () -> job.run(result, debugLink(job, debug, options), progress));
-                if (map != null) {
-                    map.output().write(new NameMap(aliases.originals()).encode(secret.id()));
-                    map.commit();
-                }
+                        input,
+                        () -> job.run(
+                                result,
+                                new Importers(input, options.usedBy()),
+                                debugLink(job, debug, options),
+                                progress));
+                save(map, aliases, secret);
                 if (debug != null) {
                     debug.commit();
                 }
@@ -55,6 +79,13 @@ public final class Protector {
             }
         } catch (UncheckedIOException e) {
             throw BadInputException.cannot("write", output, e);
+        }
+    }
+
+    private static void save(@Nullable PendingFile map, Aliases aliases, VendorSecret secret) {
+        if (map != null) {
+            map.output().write(new NameMap(aliases.originals()).encode(secret.id()));
+            map.commit();
         }
     }
 

@@ -4,9 +4,12 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.Parallel;
+import dev.kernelveil.formats.Scratch;
 import dev.kernelveil.formats.archive.StaticLibrary;
+import dev.kernelveil.formats.archive.Unpacker;
 import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
+import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.fatbin.Image;
 import dev.kernelveil.formats.scan.Carrier;
 import dev.kernelveil.formats.scan.Carriers;
@@ -15,17 +18,22 @@ import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.image.OpenImage;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.NameMap;
+import dev.kernelveil.protect.packages.PackagedFile;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
 /** Finds out what the aliases in a log stand for. */
 public final class Retracer {
+    private static final String PROTECTED = "is protected, and no longer knows the names; give the original or its map";
+
     private Retracer() {}
 
     /** Reads a map, or works one out from the original file, for which alone the secret is needed. */
     public static NameMap load(Path originalOrMap, Supplier<VendorSecret> secret) {
+        if (Unpacker.isPackage(originalOrMap)) {
+            return mapOfPackage(originalOrMap, secret);
+        }
         try (MappedFile file = MappedFile.open(originalOrMap)) {
             Bytes bytes = file.bytes();
             return BadInputException.naming(
@@ -34,33 +42,61 @@ public final class Retracer {
     }
 
     private static NameMap mapOf(Bytes bytes, Supplier<VendorSecret> secret) {
-        List<String> hostNames = new ArrayList<>();
         if (Label.of(bytes).isPresent()) {
-            throw new BadInputException("is protected, and no longer knows the names; give the original or its map");
+            throw new BadInputException(PROTECTED);
         }
-        List<Bytes> files = StaticLibrary.isStaticLibrary(bytes)
-                ? StaticLibrary.read(bytes).members().stream()
-                        .map(StaticLibrary.Member::content)
-                        .toList()
-                : List.of(bytes);
-        files.stream()
-                .filter(ElfFile::isElf)
-                .forEach(file -> ElfFile.read(file)
-                        .symbolsOfType(Section.SYMTAB)
-                        .forEach(symbol -> hostNames.add(symbol.name())));
         List<Carrier> carriers = Carriers.in(bytes);
         if (carriers.isEmpty()) {
             throw new BadInputException("is neither a name map nor a file with CUDA code");
         }
         Aliases aliases = new Aliases(secret.get());
-        hostNames.forEach(aliases::of);
+        addNames(bytes, carriers, aliases);
+        return new NameMap(aliases.originals());
+    }
+
+    private static NameMap mapOfPackage(Path path, Supplier<VendorSecret> secret) {
+        try (Scratch scratch = Scratch.inTemporaryFolder()) {
+            List<PackagedFile> files = PackagedFile.allIn(Unpacker.unpack(path, scratch));
+            List<PackagedFile> originals = files.stream()
+                    .filter(file -> !file.cuda().isEmpty() && !file.isProtected())
+                    .toList();
+            if (originals.isEmpty()) {
+                throw new BadInputException(path + ": "
+                        + (files.stream().anyMatch(PackagedFile::isProtected) ? PROTECTED : "holds no CUDA code"));
+            }
+            Aliases aliases = new Aliases(secret.get());
+            for (PackagedFile file : originals) {
+                try {
+                    file.parts().forEach(part -> addNames(part, Carriers.in(part), aliases));
+                } catch (BadInputException _) {
+                    // A file that cannot be read was shipped as it is, or not at all.
+                }
+            }
+            return new NameMap(aliases.originals());
+        }
+    }
+
+    private static void addHostNames(ElfFile elf, Aliases aliases) {
+        elf.symbolsOfType(Section.SYMTAB).forEach(symbol -> aliases.of(symbol.name()));
+        // A stub that another file of a package imports stays exported, under a name of at most its own length.
+        elf.symbolsOfType(Section.DYNSYM).stream()
+                .filter(Symbol::isExported)
+                .forEach(symbol -> aliases.standInFor(symbol.name()));
+    }
+
+    private static void addNames(Bytes bytes, List<Carrier> carriers, Aliases aliases) {
+        List<Bytes> files = StaticLibrary.isStaticLibrary(bytes)
+                ? StaticLibrary.read(bytes).members().stream()
+                        .map(StaticLibrary.Member::content)
+                        .toList()
+                : List.of(bytes);
+        files.stream().filter(ElfFile::isElf).forEach(file -> addHostNames(ElfFile.read(file), aliases));
         Parallel.map(carriers, carrier -> {
             for (Image image : carrier.images()) {
                 addNames(image, carrier, aliases);
             }
             return carrier;
         });
-        return new NameMap(aliases.originals());
     }
 
     private static void addNames(Image image, Carrier carrier, Aliases aliases) {

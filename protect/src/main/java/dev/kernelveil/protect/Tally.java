@@ -110,6 +110,7 @@ final class Tally {
                 coverage,
                 host.sealedBytes,
                 host.hadDebugData,
-                names.idleGlobs());
+                names.idleGlobs(),
+                List.of());
     }
 }

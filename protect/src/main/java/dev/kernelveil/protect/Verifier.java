@@ -4,6 +4,7 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.Parallel;
+import dev.kernelveil.formats.archive.Unpacker;
 import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.keys.BlobFile;
 import dev.kernelveil.keys.Label;
@@ -14,12 +15,15 @@ import dev.kernelveil.protect.binary.LinkedBinary;
 import dev.kernelveil.protect.embed.Form;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.KeepRules;
+import dev.kernelveil.protect.packages.PackageOptions;
 import dev.kernelveil.protect.verify.BlobComparison;
 import dev.kernelveil.protect.verify.Expectation;
+import dev.kernelveil.protect.verify.FileCheck;
 import dev.kernelveil.protect.verify.Findings;
 import dev.kernelveil.protect.verify.HostComparison;
 import dev.kernelveil.protect.verify.Mismatch;
 import dev.kernelveil.protect.verify.ModuleComparison;
+import dev.kernelveil.protect.verify.PackageComparison;
 import dev.kernelveil.protect.verify.ProtectedFile;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,7 +43,7 @@ public final class Verifier {
      */
     public static VerifyReport verify(
             Path original, Path result, List<String> keep, VendorSecret secret, Progress progress) {
-        return verify(original, result, keep, secret, progress, (_, _) -> {});
+        return verify(original, result, keep, PackageOptions.NONE, secret, progress, (_, _) -> {});
     }
 
     /** The same, and shows each module of the original to {@code observer}, with what the protected file has for it. */
@@ -47,35 +51,59 @@ public final class Verifier {
             Path original,
             Path result,
             List<String> keep,
+            PackageOptions packages,
             VendorSecret secret,
             Progress progress,
             BiConsumer<GpuModule, Bytes> observer) {
+        FileCheck check =
+                (before, after, findings) -> verifyFile(before, after, keep, secret, findings, progress, observer);
+        if (Unpacker.isPackage(original)) {
+            return new PackageComparison(packages, secret, check).compare(original, result);
+        }
         Findings findings = new Findings();
-        Aliases aliases = new Aliases(secret);
         try (MappedFile before = MappedFile.open(original);
                 MappedFile after = MappedFile.open(result)) {
-            Optional<GpuModule> bare = BadInputException.naming(original, () -> BareFile.read(before.bytes()));
             if (Form.of(result).isPresent() || BlobFile.holdsBlob(after.bytes())) {
                 BlobComparison.compare(original, before.bytes(), result, after.bytes(), secret, findings, observer);
-            } else if (bare.isPresent()) {
-                Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));
-                findings.check(() ->
-                        new ModuleComparison(bare.get(), expected, findings).compare(before.bytes(), after.bytes()));
-                findings.check(() -> observer.accept(bare.get(), after.bytes()));
             } else {
-                LinkedBinary binary =
-                        BadInputException.naming(original, () -> LinkedBinary.readUnprotected(before.bytes()));
-                Program program = BadInputException.naming(result, () -> LinkedBinary.readProgram(after.bytes()));
-                Optional<Label> label = BadInputException.naming(result, () -> Label.of(after.bytes()));
-                label.ifPresent(present -> present.requireSecret(secret, result));
-                findings.check(() -> {
-                    Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
-                    verifyLinked(
-                            binary, new ProtectedFile(program, present, secret), aliases, findings, progress, observer);
-                });
+                check.compare(
+                        new FileCheck.File(original.toString(), before.bytes()),
+                        new FileCheck.File(result.toString(), after.bytes()),
+                        findings);
             }
         }
         return findings.report();
+    }
+
+    private static void verifyFile(
+            FileCheck.File before,
+            FileCheck.File after,
+            List<String> keep,
+            VendorSecret secret,
+            Findings findings,
+            Progress progress,
+            BiConsumer<GpuModule, Bytes> observer) {
+        Aliases aliases = new Aliases(secret);
+        String original = before.name();
+        String result = after.name();
+        Optional<GpuModule> bare = BadInputException.naming(original, () -> BareFile.read(before.bytes()));
+        if (bare.isPresent()) {
+            Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));
+            findings.check(
+                    () -> new ModuleComparison(bare.get(), expected, findings).compare(before.bytes(), after.bytes()));
+            findings.check(() -> observer.accept(bare.get(), after.bytes()));
+        } else {
+            LinkedBinary binary =
+                    BadInputException.naming(original, () -> LinkedBinary.readUnprotected(before.bytes()));
+            Program program = BadInputException.naming(result, () -> LinkedBinary.readProgram(after.bytes()));
+            Optional<Label> label = BadInputException.naming(result, () -> Label.of(after.bytes()));
+            label.ifPresent(present -> present.requireSecret(secret, result));
+            findings.check(() -> {
+                Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
+                verifyLinked(
+                        binary, new ProtectedFile(program, present, secret), aliases, findings, progress, observer);
+            });
+        }
     }
 
     private static void verifyLinked(
@@ -86,7 +114,7 @@ public final class Verifier {
             Progress progress,
             BiConsumer<GpuModule, Bytes> observer) {
         HostComparison host = new HostComparison(binary, file);
-        host.compareCodeAndData();
+        host.compareCodeAndData(aliases);
         Map<String, String> registered = host.registeredNames(aliases, findings);
         Expectation expected = Expectation.ofLinkedFile(aliases, file.manifest(), registered);
         long total = binary.modules().stream()

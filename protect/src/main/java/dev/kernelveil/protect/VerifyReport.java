@@ -1,6 +1,7 @@
 package dev.kernelveil.protect;
 
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What {@link Verifier#verify} found. The file passes if there are no problems.
@@ -18,7 +19,11 @@ public record VerifyReport(
         int registrations,
         int hiddenNames,
         int visibleNames,
-        int replacedTexts) {
+        int replacedTexts,
+        Optional<Contents> contents) {
+    /** Of a package. {@code exposed} has a line for each file with GPU code that is not sealed. */
+    public record Contents(int changedFiles, int sameFiles, List<String> exposed) {}
+
     public boolean passed() {
         return problems.isEmpty();
     }

@@ -2,13 +2,15 @@ package dev.kernelveil.protect.binary;
 
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Content;
+import dev.kernelveil.formats.elf.ElfEditor;
+import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Part;
 import dev.kernelveil.formats.host.ProgramEditor;
 import dev.kernelveil.formats.host.Registrations.NameUse;
 import dev.kernelveil.formats.host.Registrations.Registration;
-import dev.kernelveil.protect.names.Importers;
 import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.names.Neighbours;
 import dev.kernelveil.protect.names.Reason;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,13 +29,15 @@ public final class HostRename {
     private final NamePolicy names;
     private final LaunchStubs stubs;
     private final HostText text;
+    private final Map<String, String> sharedStubs;
     private final Set<Symbol> neededExports = new HashSet<>();
 
-    public HostRename(LinkedBinary binary, NamePolicy names, Importers importers) {
-        this.binary = binary;
+    public HostRename(LinkedHostNames host, NamePolicy names, Neighbours importers) {
+        binary = host.binary();
+        sharedStubs = binary.program() instanceof ElfProgram ? importers.sharedStubs() : Map.of();
         this.names = names;
-        stubs = new LaunchStubs(binary);
-        text = new HostText(binary);
+        stubs = host.stubs;
+        text = host.text;
         binary.registrations().all().forEach(registration -> names.noteRegistered(registration.name()));
         for (Symbol symbol : binary.program().linkSymbols()) {
             if (symbol.isExported() && stubs.isGenerated(symbol)) {
@@ -57,10 +61,17 @@ public final class HostRename {
         Set<String> hidden = new HashSet<>();
         Set<String> exported = new HashSet<>();
         for (Symbol symbol : binary.program().linkSymbols()) {
-            (isHidden(symbol) ? hidden : exported).add(symbol.name());
+            boolean isShared = sharedStubs.containsKey(symbol.name());
+            if (symbol.isDefined() || !isShared) {
+                (isShared || isHidden(symbol) ? hidden : exported).add(symbol.name());
+            }
         }
         editor.hideExports(this::isHidden);
-        editor.renameSymbols(new SymbolTableNames(binary, names, stubs, exported)::newName);
+        if (editor instanceof ElfEditor elf) {
+            elf.renameDynamicSymbols(sharedStubs);
+        }
+        SymbolTableNames others = new SymbolTableNames(binary, names, stubs, exported);
+        editor.renameSymbols(symbol -> symbol.renamedBy(sharedStubs).or(() -> others.newName(symbol)));
         names.noteMentions(name -> text.mentions(name) || exported.contains(name));
         return new Result(addresses, hidden);
     }
@@ -70,6 +81,7 @@ public final class HostRename {
         return symbol.isExported()
                 && stubs.isGenerated(symbol)
                 && !neededExports.contains(symbol)
+                && !sharedStubs.containsKey(symbol.name())
                 && stubs.deviceNameOf(symbol).filter(names::isKept).isEmpty();
     }
 

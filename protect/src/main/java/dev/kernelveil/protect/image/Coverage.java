@@ -40,6 +40,12 @@ public final class Coverage {
         }
     }
 
+    public void addAll(Coverage other) {
+        sass.addAll(other.sass);
+        jit.addAll(other.jit);
+        lost.addAll(other.lost);
+    }
+
     private static List<String> targetsOf(List<? extends Image> images) {
         return images.stream().map(Image::describe).toList();
     }

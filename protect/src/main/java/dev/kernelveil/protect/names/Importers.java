@@ -1,17 +1,11 @@
 package dev.kernelveil.protect.names;
 
 import dev.kernelveil.formats.BadInputException;
-import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.LongMap;
 import dev.kernelveil.formats.MappedFile;
-import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.Section;
 import dev.kernelveil.formats.elf.Symbol;
-import dev.kernelveil.formats.host.Identifiers;
 import dev.kernelveil.formats.pe.PeFile;
-import dev.kernelveil.formats.scan.Carrier;
-import dev.kernelveil.formats.scan.Carriers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;
@@ -29,37 +23,36 @@ import org.jspecify.annotations.Nullable;
  * The other files that use the input's names. Of those beside the input, only imports count. Of those that the user
  * lists, any mention counts too, which covers lookups by name from code and scripts.
  */
-public final class Importers {
+public final class Importers implements Neighbours {
     private final Path input;
+    private final boolean looksBeside;
     private final List<Path> listed = new ArrayList<>();
-    private final LongMap mentions = new LongMap();
+    private final Mentions mentions = new Mentions();
     private @Nullable Map<String, String> imports;
 
     public Importers(Path input, List<Path> usedBy) {
+        this(input, usedBy, true);
+    }
+
+    /** What lies beside a package is not installed with it. */
+    public static Importers ofPackage(Path input, List<Path> usedBy) {
+        return new Importers(input, usedBy, false);
+    }
+
+    private Importers(Path input, List<Path> usedBy, boolean looksBeside) {
         this.input = input;
+        this.looksBeside = looksBeside;
         for (Path path : usedBy) {
             listed.addAll(filesIn(path, Integer.MAX_VALUE));
         }
-        for (int i = listed.size() - 1; i >= 0; i--) {
-            int number = i;
-            try (MappedFile file = MappedFile.open(listed.get(i))) {
-                for (Span span : BadInputException.naming(listed.get(i), () -> ownText(file.bytes()))) {
-                    Identifiers.scan(file.bytes(), span, (_, _, hash) -> mentions.put(hash, number));
-                }
+        for (Path path : listed) {
+            try (MappedFile file = MappedFile.open(path)) {
+                BadInputException.naming(path, () -> {
+                    mentions.addLookups(nameOf(path), file.bytes());
+                    return path;
+                });
             }
         }
-    }
-
-    /** A linked file's symbol tables, debug data and GPU code look nothing up. */
-    private static List<Span> ownText(Bytes bytes) {
-        if (!bytes.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN)) {
-            return List.of(Span.of(0, bytes.size()));
-        }
-        List<Span> images = Carriers.in(bytes).stream().map(Carrier::span).toList();
-        return ElfFile.read(bytes).sections().stream()
-                .filter(section -> section.type() == Section.PROGBITS && section.is(Section.LOADED))
-                .flatMap(section -> section.offsets().without(images).stream())
-                .toList();
     }
 
     private List<Path> filesIn(Path place, int depth) {
@@ -78,19 +71,20 @@ public final class Importers {
         }
     }
 
+    @Override
     public Optional<String> namerOf(String name) {
-        long number = listed.isEmpty() ? LongMap.ABSENT : mentions.get(Identifiers.hash(name));
-        return number == LongMap.ABSENT ? Optional.empty() : Optional.of(nameOf(listed.get((int) number)));
+        return mentions.fileWith(name);
     }
 
     /** The folder is read on the first call, which a file that exports no stubs never makes. */
+    @Override
     public Optional<String> importerOf(String symbol) {
         if (imports == null) {
             imports = new HashMap<>();
             for (Path path : listed) {
                 readImports(path, true, imports);
             }
-            for (Path path : filesIn(input.toAbsolutePath().resolveSibling(""), 1)) {
+            for (Path path : looksBeside ? filesIn(input.toAbsolutePath().resolveSibling(""), 1) : List.<Path>of()) {
                 try {
                     readImports(path, false, imports);
                 } catch (BadInputException _) {

@@ -58,6 +58,13 @@ public record Reason(String id, String cause, String remedy) implements Comparab
         return new Reason("named-elsewhere", file + " holds them, and may look them up", "take them out of that file");
     }
 
+    public static Reason shownBy(String file) {
+        return new Reason(
+                MENTIONED.id,
+                "they are renamed in the GPU code, but " + file + " shows them",
+                "strip that file, or leave it out");
+    }
+
     @Override
     public int compareTo(Reason other) {
         return ORDER.compare(this, other);

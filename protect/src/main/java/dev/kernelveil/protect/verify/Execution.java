@@ -69,7 +69,9 @@ public final class Execution {
             @Nullable Bytes after) {}
 
     private final Aliases aliases;
-    private final SortedMap<Long, Pair> pairs = new TreeMap<>();
+
+    /** By address, which the libraries of a package may have in common. */
+    private final SortedMap<Long, List<Pair>> pairs = new TreeMap<>();
 
     public Execution(VendorSecret secret) {
         aliases = new Aliases(secret);
@@ -95,7 +97,7 @@ public final class Execution {
             Pair pair = new Pair(
                     kernels, image.kind() == ImageKind.PTX ? image.content().copy() : null, after);
             synchronized (pairs) {
-                pairs.put(module.address(), pair);
+                pairs.computeIfAbsent(module.address(), _ -> new ArrayList<>()).add(pair);
             }
         });
     }
@@ -118,11 +120,12 @@ public final class Execution {
     private List<Outcome> run(
             Predicate<String> chosen, Function<PtxFunction, Stream<Launch>> launches, Progress progress) {
         List<Outcome> outcomes = new ArrayList<>();
-        long total = pairs.values().stream()
+        List<Pair> all = pairs.values().stream().flatMap(List::stream).toList();
+        long total = all.stream()
                 .flatMap(pair -> pair.kernels.stream())
                 .filter(chosen)
                 .count();
-        for (Pair pair : pairs.values()) {
+        for (Pair pair : all) {
             List<String> kernels = pair.kernels.stream().filter(chosen).toList();
             if (pair.before == null || pair.after == null) {
                 String reason = pair.before == null ? "there is no PTX for it" : "the protected file has no PTX for it";

@@ -4,6 +4,7 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.protect.VerifyReport;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
@@ -42,7 +43,23 @@ public final class Findings {
         return hidden;
     }
 
+    /** Adds what was found for one file of a package. */
+    void addAll(String path, Findings other) {
+        other.problems.forEach(problem -> problem(path + ": " + problem));
+        hidden.addAll(other.hidden);
+        visible.addAll(other.visible);
+        replacedTexts.addAll(other.replacedTexts);
+        images.addAndGet(other.images.get());
+        dropped.addAndGet(other.dropped.get());
+        compiled.addAndGet(other.compiled.get());
+        registrations.addAndGet(other.registrations.get());
+    }
+
     public VerifyReport report() {
+        return report(Optional.empty());
+    }
+
+    VerifyReport report(Optional<VerifyReport.Contents> contents) {
         return new VerifyReport(
                 List.copyOf(problems),
                 images.get(),
@@ -51,6 +68,7 @@ public final class Findings {
                 registrations.get(),
                 hidden.size(),
                 visible.size(),
-                replacedTexts.size());
+                replacedTexts.size(),
+                contents);
     }
 }

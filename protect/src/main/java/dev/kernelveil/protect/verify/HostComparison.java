@@ -37,7 +37,7 @@ public final class HostComparison {
         program = file.program();
     }
 
-    public void compareCodeAndData() {
+    public void compareCodeAndData(Aliases aliases) {
         original.modules().stream()
                 .filter(GpuModule::canMove)
                 .forEach(module -> module.wrappers().forEach(wrapper -> redirected.add(wrapper.slot())));
@@ -45,7 +45,7 @@ public final class HostComparison {
             checkLoader();
         }
         compareSections();
-        comparePointers();
+        comparePointers(aliases);
         compareExports();
     }
 
@@ -105,23 +105,26 @@ public final class HostComparison {
     }
 
     /** In an object file, the operands of instructions are relocations too. */
-    private void comparePointers() {
+    private void comparePointers(Aliases aliases) {
         Program before = original.program();
-        before.forEachRelocated((slot, target) -> compareTarget(slot, target, program.targetOf(slot)));
+        before.forEachRelocated((slot, target) -> compareTarget(slot, target, program.targetOf(slot), aliases));
         if (before instanceof ElfObject) {
             for (Program.Reference reference : before.referencesTo(
                     before.areas().stream().map(Area::addresses).toList())) {
                 long now = program.resolve(reference.from(), Program.NOWHERE);
                 compareTarget(
-                        reference.from(), reference.target(), now == reference.target() ? now : program.targetOf(now));
+                        reference.from(),
+                        reference.target(),
+                        now == reference.target() ? now : program.targetOf(now),
+                        aliases);
             }
         }
     }
 
-    private void compareTarget(long slot, long before, long now) {
+    private void compareTarget(long slot, long before, long now, Aliases aliases) {
         boolean same = original.program().importAt(before).isPresent()
                 ? program.importAt(now).isPresent()
-                : before == now && original.program().importAt(slot).equals(program.importAt(slot));
+                : before == now && LinkComparison.isSameImport(original.program(), program, slot, aliases);
         if (!same && !redirected.contains(slot)) {
             throw new Mismatch("the pointer at address 0x%x differs from the original's".formatted(slot));
         }

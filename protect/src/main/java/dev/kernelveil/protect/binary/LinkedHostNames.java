@@ -1,0 +1,57 @@
+package dev.kernelveil.protect.binary;
+
+import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Program;
+import dev.kernelveil.protect.names.HostNames;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** What is known of a linked file's host side before any name is decided. */
+public final class LinkedHostNames implements HostNames {
+    private final LinkedBinary binary;
+    final LaunchStubs stubs;
+    final HostText text;
+    private final Set<String> usedByOtherCode;
+    private final Set<String> ordinarySymbols = new HashSet<>();
+    private final Map<String, String> exportedStubs = new HashMap<>();
+
+    public LinkedHostNames(LinkedBinary binary) {
+        this.binary = binary;
+        stubs = new LaunchStubs(binary);
+        text = new HostText(binary);
+        usedByOtherCode = binary.registeredNames().usedByOtherCode();
+        for (Symbol symbol : binary.program().linkSymbols()) {
+            if (symbol.isExported() && stubs.isGenerated(symbol)) {
+                exportedStubs.put(symbol.name(), stubs.deviceNameOf(symbol).orElse(symbol.name()));
+            } else if (symbol.isExported()) {
+                ordinarySymbols.add(symbol.name());
+            }
+        }
+    }
+
+    LinkedBinary binary() {
+        return binary;
+    }
+
+    @Override
+    public Program program() {
+        return binary.program();
+    }
+
+    @Override
+    public boolean looksUp(String name) {
+        return usedByOtherCode.contains(name) || text.holdsString(name);
+    }
+
+    @Override
+    public boolean mentions(String name) {
+        return ordinarySymbols.contains(name) || text.mentions(name);
+    }
+
+    @Override
+    public Map<String, String> exportedStubs() {
+        return exportedStubs;
+    }
+}

@@ -1,0 +1,139 @@
+package dev.kernelveil.protect.packages;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Parallel;
+import dev.kernelveil.formats.archive.Member;
+import dev.kernelveil.formats.archive.Place;
+import dev.kernelveil.formats.archive.StaticLibrary;
+import dev.kernelveil.formats.archive.Walker;
+import dev.kernelveil.formats.host.Program;
+import dev.kernelveil.formats.scan.GpuCode;
+import dev.kernelveil.formats.scan.Inventory;
+import dev.kernelveil.formats.scan.Scanner;
+import dev.kernelveil.formats.text.Glob;
+import dev.kernelveil.keys.Label;
+import dev.kernelveil.protect.names.NameMap;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * A file in a package, and what {@code audit} would find in it.
+ *
+ * @param parts the file itself, or the objects of a static library
+ * @param cuda the kinds of CUDA images that stand in the parts, where the passes can reach them
+ * @param beyondReach all other GPU code, and whatever could not be read
+ */
+public record PackagedFile(Member member, List<Bytes> parts, SortedSet<String> cuda, SortedSet<String> beyondReach) {
+    /** In the package's order. */
+    public static List<PackagedFile> allIn(Member.Container root) {
+        Scanner scanner = new Scanner(List.of());
+        return Parallel.map(root.leaves().toList(), member -> scan(member, scanner));
+    }
+
+    private static PackagedFile scan(Member member, Scanner scanner) {
+        PackagedFile file = new PackagedFile(member, new ArrayList<>(), new TreeSet<>(), new TreeSet<>());
+        if (member instanceof Member.Unread unread) {
+            file.addUnread(member.place(), unread.reason());
+        } else if (NameMap.isMap(member.bytes())) {
+            file.beyondReach.add("a name map, which undoes the renaming");
+        } else {
+            new Walker(scanner, new Walker.Visitor() {
+                        @Override
+                        public void file(Place place, Bytes bytes, Inventory inventory) {
+                            file.add(place, bytes, inventory);
+                        }
+
+                        @Override
+                        public void unread(Place place, String reason) {
+                            file.addUnread(place, reason);
+                        }
+                    })
+                    .walk(member.place(), member.bytes());
+        }
+        return file;
+    }
+
+    private void add(Place place, Bytes bytes, Inventory inventory) {
+        boolean isPart =
+                place.depth() == member.place().depth() + (StaticLibrary.isStaticLibrary(member.bytes()) ? 1 : 0);
+        if (isPart) {
+            parts.add(bytes);
+        }
+        for (GpuCode code : inventory.code()) {
+            if (!isPart) {
+                beyondReach.add(describe(code.kind()) + " in " + within(place));
+            } else {
+                (code.cudaCarrier().isPresent() ? cuda : beyondReach).add(describe(code.kind()));
+            }
+        }
+    }
+
+    private void addUnread(Place place, String reason) {
+        beyondReach.add("unknown content" + (place.depth() == member.place().depth() ? "" : " in " + within(place))
+                + " (" + reason + ")");
+    }
+
+    private String within(Place place) {
+        String rest = place.path().substring(member.place().path().length()).replaceFirst("^!/", "");
+        return rest.isEmpty() ? "compressed form" : rest;
+    }
+
+    private static String describe(GpuCode.Kind kind) {
+        return switch (kind) {
+            case PTX -> "PTX";
+            case CUBIN -> "SASS";
+            case LTO -> "LTO IR";
+            case UNKNOWN -> "an image of unknown kind";
+            case SPIRV -> "SPIR-V";
+            case AMDGPU -> "AMD code";
+            case OPENCL -> "OpenCL source";
+            case CUDA -> "CUDA source";
+            case TRITON -> "Triton source";
+        };
+    }
+
+    /** From the package's root, with "!/" after each inner archive. What a compressed file holds goes by its name. */
+    public String path() {
+        String path = member.place().relative().replaceFirst("^(\\./)+", "").replace("!/./", "!/");
+        return path.isEmpty() ? String.valueOf(member.place().onDisk().getFileName()) : path;
+    }
+
+    boolean matches(String glob) {
+        String path = path();
+        return Glob.matches(glob, path) || Glob.matches(glob, path.substring(path.lastIndexOf('/') + 1));
+    }
+
+    public Bytes bytes() {
+        return member.bytes();
+    }
+
+    public boolean isReplaceable() {
+        return member instanceof Member.File file && file.replaceable();
+    }
+
+    /** The parts that could be linked with a protected file, which one that is damaged or for another CPU cannot. */
+    public List<Program> programs() {
+        List<Program> programs = new ArrayList<>();
+        for (Bytes part : parts) {
+            try {
+                if (Program.isProgram(part)) {
+                    programs.add(Program.read(part));
+                }
+            } catch (BadInputException _) {
+                // If it holds GPU code, the user hears of it.
+            }
+        }
+        return programs;
+    }
+
+    public boolean isProtected() {
+        try {
+            return parts.stream().anyMatch(part -> Label.of(part).isPresent());
+        } catch (BadInputException _) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,166 @@
+package dev.kernelveil.protect.verify;
+
+import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Scratch;
+import dev.kernelveil.formats.Span;
+import dev.kernelveil.formats.archive.Indexes;
+import dev.kernelveil.formats.archive.Member;
+import dev.kernelveil.formats.archive.Unpacker;
+import dev.kernelveil.formats.elf.ElfFile;
+import dev.kernelveil.formats.elf.ElfObject;
+import dev.kernelveil.formats.host.Program;
+import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.ProtectOptions;
+import dev.kernelveil.protect.VerifyReport;
+import dev.kernelveil.protect.names.Aliases;
+import dev.kernelveil.protect.packages.PackageOptions;
+import dev.kernelveil.protect.packages.PackagedFile;
+import dev.kernelveil.protect.packages.Plan;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Checks a protected package: each file with GPU code as it would be checked alone, and that all else is as it was. */
+public final class PackageComparison {
+    private final ProtectOptions options;
+    private final VendorSecret secret;
+    private final Aliases aliases;
+    private final FileCheck check;
+    private final Findings total = new Findings();
+    private final Map<Member, PackagedFile> files = new HashMap<>();
+    private final Map<Member, Bytes> changes = new HashMap<>();
+    private final Map<Member, Bytes> indexes = new HashMap<>();
+    private final Map<PackagedFile, Member> results = new LinkedHashMap<>();
+    private final List<String> exposed = new ArrayList<>();
+    private final LinkComparison links;
+    private int sameFiles;
+
+    public PackageComparison(PackageOptions packages, VendorSecret secret, FileCheck check) {
+        options = ProtectOptions.DEFAULTS.forPackage(packages);
+        this.secret = secret;
+        this.check = check;
+        aliases = new Aliases(secret);
+        links = new LinkComparison(aliases);
+    }
+
+    public VerifyReport compare(Path original, Path result) {
+        try (Scratch scratch = Scratch.inTemporaryFolder()) {
+            Member.Container before = Unpacker.unpack(original, scratch);
+            Member.Container after = Unpacker.unpack(result, scratch);
+            PackagedFile.allIn(before).forEach(file -> files.put(file.member(), file));
+            compareContainers(before, after);
+            // Only now are the new contents of all inner archives, and so of all indexes, known.
+            results.forEach(this::compareFile);
+            searchNames(links.compare(total::problem));
+            if (total.images.get() + total.dropped.get() == 0 && total.report().passed()) {
+                throw new BadInputException(original + ": holds no CUDA code that could be protected");
+            }
+            return total.report(Optional.of(new VerifyReport.Contents(results.size() - sameFiles, sameFiles, exposed)));
+        }
+    }
+
+    private void compareContainers(Member.Container before, Member.Container after) {
+        if (before.kind() != after.kind() || !namesIn(before).equals(namesIn(after))) {
+            total.problem(after.place() + ": " + describeDifference(namesIn(before), namesIn(after)));
+            return;
+        }
+        for (int i = 0; i < before.members().size(); i++) {
+            Member old = before.members().get(i);
+            Member now = after.members().get(i);
+            if (!old.entry().attributes().equals(now.entry().attributes())) {
+                total.problem(now.place() + ": has " + now.entry().attributes() + "; the original has "
+                        + old.entry().attributes());
+            }
+            if (!old.bytes().sameAs(now.bytes())) {
+                changes.put(old, now.bytes());
+            }
+            if (now instanceof Member.Unread unread && changes.containsKey(old)) {
+                total.problem(now.place() + ": " + unread.reason());
+            } else if (old instanceof Member.Container inner && now instanceof Member.Container other) {
+                compareContainers(inner, other);
+            } else if (old instanceof Member.Container) {
+                total.problem(now.place() + ": is no longer an archive");
+            } else {
+                results.put(Objects.requireNonNull(files.get(old)), now);
+            }
+        }
+        total.check(() -> indexes.putAll(Indexes.updated(before, changes)));
+    }
+
+    /** Unlisted bytes are named after their offset, which may change. */
+    private static List<String> namesIn(Member.Container container) {
+        return container.members().stream()
+                .map(member -> member.entry().attributes().isEmpty() && container.kind() != Member.Kind.FOLDER
+                        ? ""
+                        : member.entry().name())
+                .toList();
+    }
+
+    private static String describeDifference(List<String> before, List<String> after) {
+        Set<String> old = Set.copyOf(before);
+        Set<String> now = Set.copyOf(after);
+        return before.stream()
+                .filter(name -> !now.contains(name))
+                .map(name -> "lacks " + name)
+                .findFirst()
+                .or(() -> after.stream()
+                        .filter(name -> !old.contains(name))
+                        .map(name -> "has gained " + name)
+                        .findFirst())
+                .orElse("is another kind of package, or has its files in another order");
+    }
+
+    private void compareFile(PackagedFile file, Member result) {
+        boolean changed = changes.containsKey(file.member());
+        sameFiles += changed ? 0 : 1;
+        Plan plan = Plan.of(file, options, secret, aliases);
+        Findings findings = new Findings();
+        Bytes index = indexes.get(file.member());
+        if (plan.job().isPresent()) {
+            check.compare(
+                    new FileCheck.File(file.member().place().path(), file.bytes()),
+                    new FileCheck.File(result.place().path(), result.bytes()),
+                    findings);
+        } else if (index != null) {
+            findings.check(() ->
+                    Mismatch.unless(index.sameAs(result.bytes()), "its hashes and sizes are not those of the files"));
+        } else if (changed && !plan.excluded() && ElfFile.isElf(file.bytes())) {
+            findings.check(() -> links.compareImporter(Program.read(file.bytes()), Program.read(result.bytes())));
+        } else if (changed) {
+            findings.problem("its bytes differ from the original's");
+        }
+        for (Program program : Program.isProgram(file.bytes()) ? file.programs() : List.<Program>of()) {
+            // An object's symbols are judged with the object: only a linker gives them their values.
+            if (!(program instanceof ElfObject)) {
+                findings.check(() -> links.add(file.path(), program, changed ? Program.read(result.bytes()) : program));
+            }
+        }
+        if (!plan.exposed().isEmpty()) {
+            exposed.add(file.path() + ": " + String.join(", ", plan.exposed()));
+        }
+        total.addAll(file.path(), findings);
+    }
+
+    /** A name is gone only if no file shows it. A renamed import must not be left in any file that was rewritten. */
+    private void searchNames(Set<String> renamedImports) {
+        total.hidden.removeAll(total.visible);
+        LeakSearch search = new LeakSearch(Set.copyOf(total.hidden));
+        results.forEach((file, result) ->
+                search.in(result.bytes(), Span.of(0, result.bytes().size()), (name, _) -> {
+                    if (renamedImports.contains(name)
+                            && changes.containsKey(file.member())
+                            && file.cuda().isEmpty()) {
+                        total.problem(file.path() + ": the name " + name + " is still in the file");
+                    }
+                    total.visible.add(name);
+                }));
+        total.hidden.removeAll(total.visible);
+    }
+}
