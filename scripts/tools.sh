@@ -75,14 +75,14 @@ chromium_command() {
 
 # debian_packages PACKAGE...: installs those that are missing, which needs root or sudo.
 debian_packages() {
-    local missing=() package apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends)
+    local absent=() package apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends)
     for package in "$@"; do
-        [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+        [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || absent+=("$package")
     done
-    ((${#missing[@]} > 0)) || return 0
-    echo "Installing ${missing[*]}" >&2
+    ((${#absent[@]} > 0)) || return 0
+    echo "Installing ${absent[*]}" >&2
     ((EUID == 0)) || apt=(sudo "${apt[@]}")
-    { "${apt[@]}" update && "${apt[@]}" install "${missing[@]}"; } >&2
+    { "${apt[@]}" update && "${apt[@]}" install "${absent[@]}"; } >&2
 }
 
 # Compilers and emulators for Windows and Arm, which conda-forge does not all have.
