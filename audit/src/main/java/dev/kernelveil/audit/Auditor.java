@@ -55,7 +55,8 @@ final class Auditor implements Walker.Visitor {
         Map<Long, Carrier> withCode = new LinkedHashMap<>();
         Map<GpuCode.Kind, Integer> images = new EnumMap<>(GpuCode.Kind.class);
         Trail trail = new Trail(bytes);
-        Parallel.stream(inventory.code(), GpuCode::size, Auditor::inspect, inspection -> {
+        // Results are small, so no core has to wait while one large image holds up the order.
+        Parallel.stream(inventory.code(), _ -> 0, Auditor::inspect, inspection -> {
             GpuCode image = inspection.image;
             trail.passed(image.offset());
             images.merge(image.kind(), 1, Integer::sum);

@@ -86,7 +86,7 @@ public final class Extractor implements Walker.Visitor {
             }
         }
         Trail trail = new Trail(bytes);
-        Parallel.stream(jobs, job -> job.image.size(), this::run, done -> {
+        Parallel.stream(jobs, _ -> 0, this::run, done -> {
             trail.passed(done.image.offset());
             if (done.problem != null) {
                 unread(place, done.image.describe() + ": " + done.problem);
