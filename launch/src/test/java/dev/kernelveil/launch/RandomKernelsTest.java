@@ -55,7 +55,7 @@ class RandomKernelsTest {
         private void statement(int depth, boolean together) {
             int name = names;
             String operation = any("add.u32", "xor.b32", "mul.lo.u32", "sub.u32", "min.s32");
-            switch (random.nextInt(depth == 0 ? 5 : together ? 12 : 8)) {
+            switch (random.nextInt(depth == 0 ? 5 : together ? 14 : 8)) {
                 case 0, 1 -> add("%s %s, %s, %s;".formatted(operation, variable(), operand(), operand()));
                 case 2 -> {
                     add("%s r#, %s, %s;".formatted(operation, operand(), operand()));
@@ -80,7 +80,10 @@ class RandomKernelsTest {
                 }
                 case 7, 8 -> {
                     boolean uniform = random.nextBoolean();
-                    add("and.b32 r#, %s, 3; L#:".formatted(uniform ? any("b", "n") : operand()));
+                    add("mul.wide.s32 w#, %s, 4; add.u64 a#, in, w#; and.b32 r#, %s, 3; L#:"
+                            .formatted(any("x", "t"), uniform ? any("b", "n") : operand()));
+                    add("ld.global.u32 %s, [a%d+4]; add.u64 a%<d, a%<d, %d;"
+                            .formatted(variable(), name, 4 * random.nextInt(3)));
                     values.add("r" + name);
                     statements(1 + random.nextInt(4), depth - 1, together && uniform);
                     add("sub.u32 r%d, r%<d, 1; setp.gt.s32 p%<d, r%<d, 0; @p%<d bra L%<d;".formatted(name));
@@ -93,6 +96,14 @@ class RandomKernelsTest {
                             threads % 32 != 0
                                     ? "bar.red.popc.u32 v1, 0, odd;"
                                     : "shfl.sync.bfly.b32 %s, %s, 5, 31, -1;".formatted(variable(), variable()));
+                case 11, 12 -> {
+                    add("bar.sync 0; and.b32 r#, %s, 7; setp.%s.u32 p#, x, r#; @p# bra L#;"
+                            .formatted(any("b", "n"), any("ge", "gt", "lt")));
+                    statements(1, 0, false);
+                    add("L" + name + ":");
+                    statements(random.nextInt(2), 0, false);
+                    add("bar.sync 0;");
+                }
                 default -> add("bar.sync 0;");
             }
         }

@@ -52,8 +52,9 @@ public sealed interface Step {
         /** Sets the replies of {@code lanes}, in the warp that starts at thread {@code first}. */
         void apply(long[] values, int[] masks, long[] replies, int first, int lanes);
 
-        default boolean readsMasks() {
-            return true;
+        /** Whether, when all lanes take part, it does no more than make each value its own lane's reply. */
+        default boolean onlyPublishes() {
+            return false;
         }
     }
 

@@ -40,11 +40,7 @@ public final class Collectives {
         PUBLISH {
             @Override
             public void apply(long[] values, int[] masks, long[] replies, int first, int lanes) {
-                if (lanes == -1) {
-                    System.arraycopy(values, first, replies, first, Block.WARP);
-                } else {
-                    forEach(first, lanes, thread -> replies[thread] = values[thread]);
-                }
+                forEach(first, lanes, thread -> replies[thread] = values[thread]);
             }
         },
         /** Gives the lanes that voted 1, and above them all the lanes that voted. */
@@ -68,8 +64,8 @@ public final class Collectives {
         };
 
         @Override
-        public boolean readsMasks() {
-            return this == BALLOT || this == MATCH;
+        public boolean onlyPublishes() {
+            return this == NOTHING || this == PUBLISH;
         }
     }
 

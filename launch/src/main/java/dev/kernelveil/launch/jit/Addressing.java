@@ -1,6 +1,7 @@
 package dev.kernelveil.launch.jit;
 
 import static dev.kernelveil.launch.code.Exprs.call;
+import static dev.kernelveil.launch.code.Exprs.constant;
 import static dev.kernelveil.launch.code.Exprs.integer;
 import static dev.kernelveil.launch.code.Exprs.plus;
 import static dev.kernelveil.launch.code.Exprs.times;
@@ -23,12 +24,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns each access to memory into the cheapest call that still catches every bad address. */
 final class Addressing {
-    /** Added to an int, an offset below this cannot wrap round into an array. */
-    private static final long NEAR = 1 << 28;
-
     private final Memory memory;
     private final @Nullable Definitions definitions;
     private final @Nullable Region[] targets;
+    /** Lookup tables are often of bytes, which are slow to pick out of words. */
+    private byte @Nullable [] constantBytes;
 
     /** Without definitions, nothing is assumed of any register. */
     Addressing(List<Step> steps, Routine routine, Memory memory, @Nullable Definitions definitions) {
@@ -84,26 +84,9 @@ final class Addressing {
 
     private Expr generic(Expr.Access access) {
         Expr address = plus(access.base(), access.offset());
-        Linear linear =
-                definitions == null || access.size() != Integer.BYTES ? null : Linear.exact(address, definitions);
-        Region exact = linear == null ? null : regionAt(linear.constant());
-        if (linear != null
-                && exact != null
-                && linear.terms().size() == 1
-                && linear.terms().getFirst().factor() == Integer.BYTES
-                && linear.constant() % Integer.BYTES == 0
-                && Math.abs(linear.constant() - exact.base()) < NEAR) {
-            Linear.Term index = linear.terms().getFirst();
-            return fitted(
-                    access,
-                    invoke(
-                            Region.class,
-                            "Element",
-                            access,
-                            exact,
-                            index.value(),
-                            index.unsigned(),
-                            (linear.constant() - exact.base()) / Integer.BYTES));
+        Expr element = definitions == null || access.size() != Integer.BYTES ? null : element(access, definitions);
+        if (element != null) {
+            return element;
         }
         Region guess = access.stored() != null && access.size() < Integer.BYTES ? null : targetOf(address);
         return fitted(
@@ -129,22 +112,54 @@ final class Addressing {
                                 access.size()));
     }
 
+    /** For an address that is certainly a region's, plus four times an int, plus perhaps the distance that a pointer has moved. */
+    private @Nullable Expr element(Expr.Access access, Definitions known) {
+        Linear linear = Linear.exact(access.base(), known);
+        Expr moved = constant(LONG, 0);
+        if (linear == null && access.base() instanceof Expr.Operation sum && sum.opcode() == Opcode.LADD) {
+            linear = Linear.exact(sum.operands().getFirst(), known);
+            moved = sum.operands().getLast();
+        }
+        Region region = linear == null ? null : regionAt(linear.constant());
+        Linear.Term index = linear == null ? null : linear.wordIndex();
+        if (linear == null || region == null || index == null) {
+            return null;
+        }
+        Expr bytes = plus(moved, linear.constant() - region.base() + access.offset());
+        return invoke(
+                Memory.class,
+                "Element",
+                access,
+                region,
+                Expr.Context.BLOCK,
+                Expr.Context.THREAD,
+                index.value(),
+                index.unsigned(),
+                bytes);
+    }
+
     private static Expr fitted(Expr.Access access, Expr call) {
         return access.stored() == null ? Exprs.as(access.kind(), call) : call;
     }
 
     private Expr inBank(Expr.Access access) {
-        Region shared = access.space() == Space.CONST ? memory.constants() : memory.parameters();
+        Region fixed = access.space() == Space.CONST ? memory.constants() : memory.parameters();
         Object words =
                 switch (access.space()) {
                     case SHARED -> Expr.Context.SHARED;
                     case LOCAL -> call(Block.class, "local", Expr.Context.BLOCK, Expr.Context.THREAD);
-                    default -> shared.words();
+                    default -> fixed.words();
                 };
         String name = access.space() == Space.SHARED
                 ? Memory.SHARED_NAME
-                : access.space() == Space.LOCAL ? Memory.LOCAL_NAME : shared.name();
+                : access.space() == Space.LOCAL ? Memory.LOCAL_NAME : fixed.name();
         Expr address = plus(access.base(), access.offset());
+        if (definitions != null && access.space() == Space.CONST && access.size() == 1) {
+            constantBytes = constantBytes != null
+                    ? constantBytes
+                    : fixed.read(0, fixed.size()).array();
+            return call(Words.class, "loadByte", constantBytes, name, address);
+        }
         Linear linear =
                 definitions == null || access.size() != Integer.BYTES ? null : Linear.inWords(address, definitions);
         if (linear == null || linear.constant() % Integer.BYTES != 0) {

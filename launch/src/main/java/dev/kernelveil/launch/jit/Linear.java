@@ -27,6 +27,12 @@ record Linear(long constant, List<Term> terms) {
         return new Linear(0, List.of(new Term(value, factor, unsigned)));
     }
 
+    /** The one term, if it counts words. */
+    @Nullable
+    Term wordIndex() {
+        return terms.size() == 1 && terms.getFirst().factor == Integer.BYTES ? terms.getFirst() : null;
+    }
+
     private Linear plus(Linear other) {
         List<Term> all = new ArrayList<>(terms);
         all.addAll(other.terms);

@@ -279,7 +279,7 @@ final class PieceWriter {
         return uniformity != null
                 && block.count() % Block.WARP == 0
                 && unit.step(number + 1) instanceof Step.Meet meet
-                && !meet.exchange().readsMasks()
+                && meet.exchange().onlyPublishes()
                 && effect instanceof Expr.Invoke invoke
                 && invoke.method().equals(Exprs.method(Block.class, "postMask"));
     }

@@ -32,7 +32,14 @@ final class Unit {
         this.routine = routine;
         this.rowCount = rowCount;
         this.stepwise = stepwise;
-        definitions = new Definitions(steps, routine, new Liveness(steps, routine).before(routine.first()));
+        BitSet readUnassigned = new Liveness(steps, routine).before(routine.first());
+        if (!stepwise) {
+            MovingPointers.split(
+                    steps.subList(routine.first(), routine.end()),
+                    new Definitions(steps, routine, readUnassigned),
+                    readUnassigned);
+        }
+        definitions = new Definitions(steps, routine, readUnassigned);
         Addressing addressing = new Addressing(steps, routine, memory, stepwise ? null : definitions);
         for (int step = routine.first(); step < routine.end(); step++) {
             steps.set(step, steps.get(step).mapInput(addressing::lower));

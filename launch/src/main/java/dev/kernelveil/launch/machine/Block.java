@@ -3,6 +3,7 @@ package dev.kernelveil.launch.machine;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.launch.Dim3;
 import dev.kernelveil.launch.code.Program;
+import dev.kernelveil.launch.code.Step;
 import dev.kernelveil.ptx.Space;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +27,9 @@ public final class Block {
     final int[] frames;
 
     // The mailbox.
-    final long[] values;
+    long[] values;
     final int[] masks;
-    final long[] replies;
+    long[] replies;
 
     /** No block before this one is left to this core. */
     volatile long progress;
@@ -77,6 +78,18 @@ public final class Block {
                 } else {
                     locals[thread] = new int[frameWords];
                 }
+            }
+        }
+    }
+
+    void exchangeInAllWarps(Step.Exchange exchange) {
+        if (exchange.onlyPublishes()) {
+            long[] posted = values;
+            values = replies;
+            replies = posted;
+        } else {
+            for (int first = 0; first < at.length; first += WARP) {
+                exchange.apply(values, masks, replies, first, -1);
             }
         }
     }

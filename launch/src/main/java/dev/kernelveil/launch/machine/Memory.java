@@ -22,6 +22,7 @@ public final class Memory {
     private static final int PARAMETERS = 4;
     private static final int FIRST_ALLOCATED = 5;
     private static final int MOST_REGIONS = 1 << 22;
+    private static final long NEAR = 1L << 31;
     private static final long HEAP_BYTES = 8 << 20;
     private static final int MOST_PRINTED = 64 << 20;
 
@@ -139,6 +140,40 @@ public final class Memory {
     public static void store(Block block, int thread, long address, int size, long value) {
         Region region = regionOf(address, block, thread);
         region.store(address - region.base(), size, value);
+    }
+
+    /** Whether index and bytes can be added up in words, as ints, without wrapping round into an array. */
+    private static boolean isPlain(int index, boolean unsigned, long bytes) {
+        return (!unsigned || index >= 0) && ((bytes + NEAR) & ~(2 * NEAR - Integer.BYTES)) == 0;
+    }
+
+    private static long addressOf(Region region, int index, boolean unsigned, long bytes) {
+        return region.base() + bytes + Integer.BYTES * (unsigned ? Integer.toUnsignedLong(index) : index);
+    }
+
+    /** The word that lies so many bytes behind an element of a region of whole words. */
+    public static int loadElement(Region region, Block block, int thread, int index, boolean unsigned, long bytes) {
+        try {
+            if (isPlain(index, unsigned, bytes)) {
+                return region.words()[index + (int) (bytes >> 2)];
+            }
+        } catch (ArrayIndexOutOfBoundsException _) {
+            // Reported below.
+        }
+        return (int) load(block, thread, addressOf(region, index, unsigned, bytes), Integer.BYTES);
+    }
+
+    public static void storeElement(
+            Region region, Block block, int thread, int index, boolean unsigned, long bytes, int value) {
+        try {
+            if (isPlain(index, unsigned, bytes)) {
+                region.words()[index + (int) (bytes >> 2)] = value;
+                return;
+            }
+        } catch (ArrayIndexOutOfBoundsException _) {
+            // Reported below.
+        }
+        store(block, thread, addressOf(region, index, unsigned, bytes), Integer.BYTES, value);
     }
 
     /** The rotation makes a misaligned offset a huge one, so that one comparison checks both. */

@@ -42,35 +42,6 @@ public record Region(String name, long base, long size, int[] words, boolean wri
         } while (!WORD.compareAndSet(words, index, old, Words.merged(old, (int) offset, count, (int) value)));
     }
 
-    /** The word {@code index + skip}, in a region of whole words. */
-    public static int loadElement(Region region, int index, boolean unsigned, int skip) {
-        try {
-            if (!unsigned || index >= 0) {
-                return region.words[index + skip];
-            }
-        } catch (ArrayIndexOutOfBoundsException _) {
-            // Reported below.
-        }
-        throw region.badElement(index, unsigned, skip);
-    }
-
-    public static void storeElement(Region region, int index, boolean unsigned, int skip, int value) {
-        try {
-            if (!unsigned || index >= 0) {
-                region.words[index + skip] = value;
-                return;
-            }
-        } catch (ArrayIndexOutOfBoundsException _) {
-            // Reported below.
-        }
-        throw region.badElement(index, unsigned, skip);
-    }
-
-    private Fault badElement(int index, boolean unsigned, int skip) {
-        return bad(
-                Integer.BYTES * ((unsigned ? Integer.toUnsignedLong(index) : index) + skip), Integer.BYTES, name, size);
-    }
-
     private void check(long offset, int count) {
         if ((offset & (count - 1)) != 0 || offset < 0 || offset > size - count) {
             throw bad(offset, count, name, size);

@@ -98,9 +98,7 @@ public final class Scheduler {
     /** Does what the stop asks, if that takes no look at each thread. */
     private boolean passTogether(Step.@Nullable Stop stop) {
         if (stop instanceof Step.Meet meet && at.length % Block.WARP == 0) {
-            for (int first = 0; first < at.length; first += Block.WARP) {
-                meet.exchange().apply(block.values, block.masks, block.replies, first, -1);
-            }
+            block.exchangeInAllWarps(meet.exchange());
             return true;
         }
         return stop == null

@@ -24,6 +24,15 @@ public final class Words {
         }
     }
 
+    /** From a copy of memory that cannot change. */
+    public static int loadByte(byte[] bytes, String space, int address) {
+        try {
+            return bytes[address];
+        } catch (ArrayIndexOutOfBoundsException _) {
+            throw Region.bad(address, 1, space, bytes.length);
+        }
+    }
+
     /** The bits above {@code size} bytes are undefined. */
     public static long load(int[] words, String space, int address, int size) {
         try {
