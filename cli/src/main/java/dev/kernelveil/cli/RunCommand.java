@@ -42,11 +42,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = "Launches a kernel of any file that holds it, on the CPU or on a GPU.",
         sortOptions = false,
-        footer = {
-            "",
-            "Example:",
-            "  kernelveil run saxpy.ptx --grid 4 --block 256 u32:1000 f32:2 in:x.npy inout:y.npy:result.npy"
-        })
+        footer = {"", "Example:", "  kernelveil run scale.ptx --grid 4 --block 256 f32:2 inout:x.npy:y.npy"})
 final class RunCommand implements Callable<Integer> {
     enum Device {
         CPU,
