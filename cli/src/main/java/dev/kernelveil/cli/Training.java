@@ -1,5 +1,7 @@
 package dev.kernelveil.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.fatbin.Codec;
@@ -12,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 
 /** Runs every command once, so that the JVM can record what to load ahead of time. Takes a library and a scratch folder. */
 final class Training {
@@ -46,6 +50,11 @@ final class Training {
                 List.of("protect", library, "-o", result, "--config", config, "--format", "json"),
                 List.of("protect", library, "-o", result),
                 List.of("verify", library, result),
+                List.of(
+                        "protect",
+                        wheel(Path.of(library), scratch.resolve("wheel")).toString(),
+                        "-o",
+                        result + ".whl"),
                 List.of("list", library),
                 List.of(
                         "audit",
@@ -88,5 +97,15 @@ final class Training {
             forms.add(Codec.ZSTD.compress(code.content(), Codec.Effort.FAST));
         }
         return Files.write(file, forms.bytes().array());
+    }
+
+    private static Path wheel(Path library, Path wheel) throws IOException {
+        try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(wheel))) {
+            zip.putNextEntry(new ZipEntry("library"));
+            Files.copy(library, zip);
+            zip.putNextEntry(new ZipEntry("a.dist-info/RECORD"));
+            zip.write("library,sha256=0,0\n".getBytes(UTF_8));
+        }
+        return wheel;
     }
 }

@@ -85,7 +85,9 @@ class PackageRefusalsTest {
         packages.shell("cd tree && install -D notes %1$s && zip -qr ../signed.zip . && zip -qm theirs.zip %1$s"
                 .formatted(signature));
         assertRefused("signed.zip", signature, "protect first, then sign");
-        packages.run("tree", "out").succeeded();
+        packages.shell("cp signed.zip tree/lib");
+        packages.run("tree", "out", "--exclude", "signed.zip").succeeded();
+        packages.shell("cmp signed.zip out/lib/signed.zip && cmp {tree,out}/theirs.zip");
     }
 
     @Test

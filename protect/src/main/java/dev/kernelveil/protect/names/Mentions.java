@@ -83,16 +83,24 @@ public final class Mentions {
 
     /** Java and Python bytecode put a length before each string and nothing after it, and both can look like letters. */
     private void addCountedStrings(Bytes bytes) {
-        long end = 0;
-        for (long start = Integer.BYTES; start < bytes.size(); start++) {
-            end = start < end ? end : endOfWord(bytes, start);
-            int last = bytes.u8(start - 1);
-            for (int length :
-                    new int[] {last, bytes.u8(start - 2) << Byte.SIZE | last, bytes.i32(start - Integer.BYTES)}) {
-                if (length > 0 && start + length <= end) {
-                    add(Identifiers.hash(bytes.text(start, length)));
-                }
+        for (long word = Integer.BYTES; word < bytes.size(); ) {
+            long end = endOfWord(bytes, word);
+            if (end > word) {
+                // The length takes four bytes in Python's long strings, and two, the high one first, in Java.
+                addCounted(bytes, word, bytes.i32(word - Integer.BYTES), end);
+                addCounted(bytes, word, bytes.u8(word - 2) << Byte.SIZE | bytes.u8(word - 1), end);
+                addCounted(bytes, word + 1, bytes.u8(word - 1) << Byte.SIZE | bytes.u8(word), end);
             }
+            for (long start = word; start < end; start++) {
+                addCounted(bytes, start, bytes.u8(start - 1), end);
+            }
+            word = end + 1;
+        }
+    }
+
+    private void addCounted(Bytes bytes, long start, int length, long endOfWord) {
+        if (length > 0 && start + length <= endOfWord) {
+            add(Identifiers.hash(bytes.text(start, length)));
         }
     }
 

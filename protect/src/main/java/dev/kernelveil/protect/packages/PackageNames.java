@@ -1,6 +1,8 @@
 package dev.kernelveil.protect.packages;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.elf.DynamicSymbols;
 import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.ElfProgram;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,12 +33,15 @@ final class PackageNames {
     /** A new name is no longer than the old, and a shorter one than this could be the same for two stubs. */
     private static final int SHORTEST_SHARED = 8;
 
+    /** The files are searched in this many groups, side by side. */
+    private static final int SHARES = 16;
+
     /** A file's use of a name that some library exports as a launch stub. */
     private record Use(Plan plan, Optional<ElfProgram> linked, boolean isStub) {}
 
     private final List<Plan> withHosts;
     private final Importers outside;
-    private final Mentions lookups = new Mentions();
+    private final List<Mentions> lookups;
     private final Map<String, String> deviceNames = new HashMap<>();
     private final Map<String, List<Use>> uses = new TreeMap<>();
     private final Map<Plan, Optional<Importer>> importers = new HashMap<>();
@@ -46,19 +52,11 @@ final class PackageNames {
         withHosts = plans.stream().filter(plan -> plan.hostNames().isPresent()).toList();
         withHosts.forEach(
                 plan -> deviceNames.putAll(plan.hostNames().orElseThrow().exportedStubs()));
-        for (Plan plan : plans) {
-            try {
-                if (plan.job().isEmpty()) {
-                    plan.file()
-                            .parts()
-                            .forEach(part -> lookups.addLookups(plan.file().path(), part));
-                }
-                if (!deviceNames.isEmpty()) {
-                    addUses(plan);
-                }
-            } catch (BadInputException _) {
-                // Damage that hides a file's strings or symbols keeps it from being loaded, too.
-            }
+        int perShare = Math.ceilDiv(plans.size(), SHARES);
+        lookups = Parallel.map(
+                plans.stream().gather(Gatherers.windowFixed(perShare)).toList(), PackageNames::lookupsIn);
+        if (!deviceNames.isEmpty()) {
+            plans.forEach(this::addUses);
         }
         Map<String, String> candidates = new TreeMap<>();
         uses.forEach((stub, users) -> {
@@ -69,6 +67,21 @@ final class PackageNames {
             }
         });
         share(candidates);
+    }
+
+    private static Mentions lookupsIn(List<Plan> plans) {
+        Mentions lookups = new Mentions();
+        for (Plan plan : plans) {
+            for (Bytes part : plan.job().isEmpty() ? plan.file().parts() : List.<Bytes>of()) {
+                try {
+                    lookups.addLookups(plan.file().path(), part);
+                } catch (BadInputException _) {
+                    // Damage hides where its strings are, so any of its bytes may be one.
+                    lookups.addEverything(plan.file().path(), part);
+                }
+            }
+        }
+        return lookups;
     }
 
     private void addUses(Plan plan) {
@@ -139,7 +152,9 @@ final class PackageNames {
     /** A file with GPU code applies its own, finer rules to itself. */
     private Optional<String> namerOf(String name, @Nullable Plan asking) {
         return outside.namerOf(name)
-                .or(() -> lookups.fileWith(name))
+                .or(() -> lookups.stream()
+                        .flatMap(share -> share.fileWith(name).stream())
+                        .findFirst())
                 .or(() -> withHosts.stream()
                         .filter(plan -> !plan.equals(asking)
                                 && plan.hostNames().orElseThrow().looksUp(name))

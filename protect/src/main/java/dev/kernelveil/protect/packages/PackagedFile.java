@@ -101,9 +101,14 @@ public record PackagedFile(Member member, List<Bytes> parts, SortedSet<String> c
         return path.isEmpty() ? String.valueOf(member.place().onDisk().getFileName()) : path;
     }
 
+    /** A glob that matches an inner archive matches all that is in it. */
     boolean matches(String glob) {
-        String path = path();
-        return Glob.matches(glob, path) || Glob.matches(glob, path.substring(path.lastIndexOf('/') + 1));
+        for (String path = path(); !path.isEmpty(); path = path.substring(0, Math.max(0, path.lastIndexOf("!/")))) {
+            if (Glob.matches(glob, path) || Glob.matches(glob, path.substring(path.lastIndexOf('/') + 1))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public Bytes bytes() {
