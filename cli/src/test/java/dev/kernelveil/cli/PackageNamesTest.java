@@ -203,4 +203,14 @@ class PackageNamesTest {
         assertThat(outcome.status()).isOne();
         assertThat(outcome.out()).contains("sdk/libplain.so: its import " + STUB + " no longer leads");
     }
+
+    @Test
+    void aShortNameThatAScriptUsesStaysToo() {
+        packages.shell("""
+                mkdir short && echo 'extern "C" __global__ void saxpy() {} extern "C" __global__ void daxpy() {}' >short.cu
+                '%s/bin/nvcc' -shared -Xcompiler -fPIC -cudart shared short.cu -o short/libshort.so
+                echo 'library.saxpy' >short/user.py""".formatted(Tools.cuda()));
+        assertThat(packages.protect("short")).contains("Kept, 1 name: user.py holds them", "    saxpy");
+        assertThat(filesShowing("daxpy", "out")).isBlank();
+    }
 }

@@ -49,6 +49,7 @@ public final class Importers implements Neighbours {
             try (MappedFile file = MappedFile.open(path)) {
                 BadInputException.naming(path, () -> {
                     mentions.addLookups(nameOf(path), file.bytes());
+                    mentions.addShortLookups(nameOf(path), file.bytes());
                     return path;
                 });
             }

@@ -11,30 +11,58 @@ import dev.kernelveil.formats.scan.Carriers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.IntPredicate;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The identifiers in some files, each with the first file that holds it. */
 public final class Mentions {
     private static final Bytes CLASS_MAGIC = Bytes.of("\312\376\272\276");
     private static final Bytes PYTHON_MAGIC_END = Bytes.of("\r\n");
     private static final int TEXT_SAMPLE = 4096;
+    private static final int LOWEST_LETTER = '$';
 
     private final List<String> files = new ArrayList<>();
     private final LongMap firstFile = new LongMap();
 
-    /** Adds what the file's code could look up by name. */
+    /** Adds what the file's code could look up by name, but for names shorter than {@link Identifiers#SHORTEST}. */
     public void addLookups(String file, Bytes bytes) {
         files.add(file);
-        if (bytes.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN)) {
-            addLoadedText(ElfFile.read(bytes));
-            return;
+        if (isElf(bytes)) {
+            loadedText(
+                            bytes,
+                            _ -> true,
+                            Carriers.in(bytes).stream().map(Carrier::span).toList())
+                    .forEach(span -> addLongWords(bytes, span));
+        } else if (isBytecode(bytes)) {
+            Identifiers.scan(bytes, Span.of(0, bytes.size()), (offset, length, hash) -> {
+                add(hash);
+                addCountedStrings(bytes, Span.of(offset, length));
+            });
+        } else {
+            addLongWords(bytes, Span.of(0, bytes.size()));
         }
-        addLongWords(bytes, Span.of(0, bytes.size()));
+    }
+
+    /** Short words occur by chance in any data, so they count only in text, and as strings of C or of bytecode. */
+    public void addShortLookups(String file, Bytes bytes) {
+        files.add(file);
         Bytes start = bytes.slice(0, Math.min(TEXT_SAMPLE, bytes.size()));
-        if (start.endOfString(0) == start.size()) {
-            addShortWords(bytes, _ -> true);
-        } else if (bytes.holdsAt(0, CLASS_MAGIC) || bytes.holdsAt(Short.BYTES, PYTHON_MAGIC_END)) {
-            addCountedStrings(bytes);
+        if (isElf(bytes)) {
+            for (Span span : loadedText(
+                    bytes,
+                    section ->
+                            !section.is(Section.EXECUTABLE) && !section.name().contains("fatbin"),
+                    List.of())) {
+                forEachWord(bytes, span, word -> {
+                    if (word.end() == span.end() || bytes.u8(word.end()) == 0) {
+                        addShort(bytes, word);
+                    }
+                });
+            }
+        } else if (isBytecode(bytes)) {
+            forEachWord(bytes, Span.of(0, bytes.size()), word -> addCountedStrings(bytes, word));
+        } else if (start.endOfString(0) == start.size()) {
+            forEachWord(bytes, Span.of(0, bytes.size()), word -> addShort(bytes, word));
         }
     }
 
@@ -49,67 +77,64 @@ public final class Mentions {
         return number == LongMap.ABSENT ? Optional.empty() : Optional.of(files.get((int) number));
     }
 
+    private static boolean isElf(Bytes bytes) {
+        return bytes.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN);
+    }
+
+    private static boolean isBytecode(Bytes bytes) {
+        return bytes.holdsAt(0, CLASS_MAGIC) || bytes.holdsAt(Short.BYTES, PYTHON_MAGIC_END);
+    }
+
     /** A linked file's symbol tables, debug data and GPU code look nothing up. */
-    private void addLoadedText(ElfFile elf) {
-        List<Span> images = Carriers.in(elf.bytes()).stream().map(Carrier::span).toList();
-        for (Section section : elf.sections()) {
-            if (section.type() == Section.PROGBITS && section.is(Section.LOADED)) {
-                for (Span span : section.offsets().without(images)) {
-                    addLongWords(elf.bytes(), span);
-                    if (!section.is(Section.EXECUTABLE)) {
-                        addShortWords(elf.bytes().slice(span), next -> next == 0);
-                    }
-                }
-            }
-        }
+    private static List<Span> loadedText(Bytes elf, Predicate<Section> which, List<Span> images) {
+        return ElfFile.read(elf).sections().stream()
+                .filter(section ->
+                        section.type() == Section.PROGBITS && section.is(Section.LOADED) && which.test(section))
+                .flatMap(section -> section.offsets().without(images).stream())
+                .toList();
     }
 
     private void addLongWords(Bytes bytes, Span span) {
         Identifiers.scan(bytes, span, (_, _, hash) -> add(hash));
     }
 
-    /** These occur by chance in any data, so they count only in text and as C strings. */
-    private void addShortWords(Bytes bytes, IntPredicate mayFollow) {
-        for (long start = 0; start < bytes.size(); ) {
-            long end = endOfWord(bytes, start);
-            if (end > start
-                    && end - start < Identifiers.SHORTEST
-                    && (end == bytes.size() || mayFollow.test(bytes.u8(end)))) {
-                add(Identifiers.hash(bytes.text(start, end - start)));
+    private static void forEachWord(Bytes bytes, Span span, Consumer<Span> visitor) {
+        for (long start = span.start(), end = start; start < span.end(); start = ++end) {
+            while (end < span.end() && Identifiers.isPart(bytes.u8(end))) {
+                end++;
             }
-            start = end + 1;
+            if (end > start) {
+                visitor.accept(new Span(start, end));
+            }
         }
     }
 
-    /** Java and Python bytecode put a length before each string and nothing after it, and both can look like letters. */
-    private void addCountedStrings(Bytes bytes) {
-        for (long word = Integer.BYTES; word < bytes.size(); ) {
-            long end = endOfWord(bytes, word);
-            if (end > word) {
-                // The length takes four bytes in Python's long strings, and two, the high one first, in Java.
-                addCounted(bytes, word, bytes.i32(word - Integer.BYTES), end);
-                addCounted(bytes, word, bytes.u8(word - 2) << Byte.SIZE | bytes.u8(word - 1), end);
-                addCounted(bytes, word + 1, bytes.u8(word - 1) << Byte.SIZE | bytes.u8(word), end);
-            }
-            for (long start = word; start < end; start++) {
-                addCounted(bytes, start, bytes.u8(start - 1), end);
-            }
-            word = end + 1;
+    private void addShort(Bytes bytes, Span word) {
+        if (word.size() < Identifiers.SHORTEST) {
+            add(Identifiers.hash(bytes.text(word.start(), word.size())));
         }
     }
 
-    private void addCounted(Bytes bytes, long start, int length, long endOfWord) {
-        if (length > 0 && start + length <= endOfWord) {
+    /** Bytecode has a length before each string and a tag after it, and both can look like letters of the word. */
+    private void addCountedStrings(Bytes bytes, Span word) {
+        long first = word.start();
+        if (first < Integer.BYTES) {
+            return;
+        }
+        // The length takes one byte or four in Python, and two, the high one first, in Java.
+        addPart(bytes, word, first, bytes.u8(first - 1));
+        addPart(bytes, word, first, bytes.i32(first - Integer.BYTES));
+        addPart(bytes, word, first, bytes.u8(first - 2) << Byte.SIZE | bytes.u8(first - 1));
+        addPart(bytes, word, first + 1, bytes.u8(first - 1) << Byte.SIZE | bytes.u8(first));
+        for (long start = first + 1; start + LOWEST_LETTER <= word.end(); start++) {
+            addPart(bytes, word, start, bytes.u8(start - 1));
+        }
+    }
+
+    private void addPart(Bytes bytes, Span word, long start, int length) {
+        if (length > 0 && start + length <= word.end()) {
             add(Identifiers.hash(bytes.text(start, length)));
         }
-    }
-
-    private static long endOfWord(Bytes bytes, long start) {
-        long end = start;
-        while (end < bytes.size() && Identifiers.isPart(bytes.u8(end))) {
-            end++;
-        }
-        return end;
     }
 
     private void add(long hash) {

@@ -1,8 +1,5 @@
 package dev.kernelveil.protect.packages;
 
-import dev.kernelveil.formats.BadInputException;
-import dev.kernelveil.formats.Bytes;
-import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.elf.DynamicSymbols;
 import dev.kernelveil.formats.elf.ElfFile;
 import dev.kernelveil.formats.elf.ElfProgram;
@@ -11,7 +8,6 @@ import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.Importers;
 import dev.kernelveil.protect.names.KeepRules;
-import dev.kernelveil.protect.names.Mentions;
 import dev.kernelveil.protect.names.Neighbours;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +17,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,15 +28,12 @@ final class PackageNames {
     /** A new name is no longer than the old, and a shorter one than this could be the same for two stubs. */
     private static final int SHORTEST_SHARED = 8;
 
-    /** The files are searched in this many groups, side by side. */
-    private static final int SHARES = 16;
-
     /** A file's use of a name that some library exports as a launch stub. */
     private record Use(Plan plan, Optional<ElfProgram> linked, boolean isStub) {}
 
     private final List<Plan> withHosts;
     private final Importers outside;
-    private final List<Mentions> lookups;
+    private final Lookups lookups;
     private final Map<String, String> deviceNames = new HashMap<>();
     private final Map<String, List<Use>> uses = new TreeMap<>();
     private final Map<Plan, Optional<Importer>> importers = new HashMap<>();
@@ -52,9 +44,10 @@ final class PackageNames {
         withHosts = plans.stream().filter(plan -> plan.hostNames().isPresent()).toList();
         withHosts.forEach(
                 plan -> deviceNames.putAll(plan.hostNames().orElseThrow().exportedStubs()));
-        int perShare = Math.ceilDiv(plans.size(), SHARES);
-        lookups = Parallel.map(
-                plans.stream().gather(Gatherers.windowFixed(perShare)).toList(), PackageNames::lookupsIn);
+        lookups = new Lookups(plans.stream()
+                .filter(plan -> plan.job().isEmpty())
+                .map(Plan::file)
+                .toList());
         if (!deviceNames.isEmpty()) {
             plans.forEach(this::addUses);
         }
@@ -67,21 +60,6 @@ final class PackageNames {
             }
         });
         share(candidates);
-    }
-
-    private static Mentions lookupsIn(List<Plan> plans) {
-        Mentions lookups = new Mentions();
-        for (Plan plan : plans) {
-            for (Bytes part : plan.job().isEmpty() ? plan.file().parts() : List.<Bytes>of()) {
-                try {
-                    lookups.addLookups(plan.file().path(), part);
-                } catch (BadInputException _) {
-                    // Damage hides where its strings are, so any of its bytes may be one.
-                    lookups.addEverything(plan.file().path(), part);
-                }
-            }
-        }
-        return lookups;
     }
 
     private void addUses(Plan plan) {
@@ -152,9 +130,7 @@ final class PackageNames {
     /** A file with GPU code applies its own, finer rules to itself. */
     private Optional<String> namerOf(String name, @Nullable Plan asking) {
         return outside.namerOf(name)
-                .or(() -> lookups.stream()
-                        .flatMap(share -> share.fileWith(name).stream())
-                        .findFirst())
+                .or(() -> lookups.fileWith(name))
                 .or(() -> withHosts.stream()
                         .filter(plan -> !plan.equals(asking)
                                 && plan.hostNames().orElseThrow().looksUp(name))

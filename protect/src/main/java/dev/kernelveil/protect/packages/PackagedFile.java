@@ -97,7 +97,8 @@ public record PackagedFile(Member member, List<Bytes> parts, SortedSet<String> c
 
     /** From the package's root, with "!/" after each inner archive. What a compressed file holds goes by its name. */
     public String path() {
-        String path = member.place().relative().replaceFirst("^(\\./)+", "").replace("!/./", "!/");
+        String path = member.place().relative().replace("!/./", "!/");
+        path = path.startsWith("./") ? path.substring(2) : path;
         return path.isEmpty() ? String.valueOf(member.place().onDisk().getFileName()) : path;
     }
 

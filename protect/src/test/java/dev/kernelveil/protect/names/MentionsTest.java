@@ -18,14 +18,15 @@ class MentionsTest {
         byte[] compiled = ClassFile.of()
                 .build(ClassDesc.of("User"), builder -> names.forEach(builder.constantPool()::stringEntry));
         mentions.addLookups("User.class", Bytes.of(compiled));
+        mentions.addShortLookups("User.class", Bytes.of(compiled));
         assertThat(names).allMatch(name -> mentions.fileWith(name).isPresent());
         assertThat(mentions.fileWith("k".repeat(401))).isEmpty();
     }
 
     @Test
     void shortNamesCountInTextButNotInData() {
-        mentions.addLookups("weights", Bytes.of("\0\1blur\7saxpy\0"));
-        mentions.addLookups("run.py", Bytes.of("module.get_function('saxpy')"));
+        mentions.addShortLookups("weights", Bytes.of("\0\1blur\7saxpy\0"));
+        mentions.addShortLookups("run.py", Bytes.of("module.get_function('saxpy')"));
         assertThat(mentions.fileWith("saxpy")).contains("run.py");
         assertThat(mentions.fileWith("blur")).isEmpty();
         assertThat(mentions.fileWith("sax")).isEmpty();
