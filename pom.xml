@@ -18,6 +18,7 @@
     <module>protect</module>
     <module>runtime/java</module>
     <module>cli</module>
+    <module>maven-plugin</module>
   </modules>
 
   <properties>

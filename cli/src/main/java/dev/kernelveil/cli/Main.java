@@ -1,6 +1,7 @@
 package dev.kernelveil.cli;
 
 import dev.kernelveil.formats.BadInputException;
+import java.nio.file.InvalidPathException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -32,7 +33,8 @@ public final class Main {
             Map.entry("extract", ExtractCommand::new),
             Map.entry("audit", AuditCommand::new),
             Map.entry("run", RunCommand::new),
-            Map.entry("key", KeyCommand::new));
+            Map.entry("key", KeyCommand::new),
+            Map.entry("completion", CompletionCommand::new));
 
     static final class Version implements CommandLine.IVersionProvider {
         @Override
@@ -81,7 +83,7 @@ public final class Main {
     }
 
     private static int report(Terminal terminal, Throwable failure) {
-        if (failure instanceof BadInputException) {
+        if (failure instanceof BadInputException || failure instanceof InvalidPathException) {
             return terminal.fail(String.valueOf(failure.getMessage()), BAD_INPUT);
         }
         if (failure instanceof OutOfMemoryError) {
@@ -92,7 +94,7 @@ public final class Main {
         return BUG;
     }
 
-    private static CommandLine commandLine(Terminal terminal, String called) {
+    static CommandLine commandLine(Terminal terminal, String called) {
         CommandLine line = new CommandLine(new Main());
         boolean known = COMMANDS.stream().anyMatch(command -> command.getKey().equals(called));
         for (Map.Entry<String, Function<Terminal, Object>> command : COMMANDS) {

@@ -6,6 +6,7 @@ import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.keys.SecretStore;
 import java.io.BufferedOutputStream;
 import java.io.Console;
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** A command's view of its process. Results go to {@link #out}, everything else to {@link #err}. */
 public final class Terminal {
@@ -42,7 +44,13 @@ public final class Terminal {
     }
 
     static Terminal ofProcess() {
-        return new Terminal(System.in, new FileOutputStream(FileDescriptor.out), System.err, System.getenv(), true);
+        Map<String, String> environment = System.getenv();
+        if (File.separatorChar == '\\') {
+            // Windows ignores the case of variables' names, and spells one of them Path.
+            environment = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+            environment.putAll(System.getenv());
+        }
+        return new Terminal(System.in, new FileOutputStream(FileDescriptor.out), System.err, environment, true);
     }
 
     InputStream in() {

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -121,7 +122,12 @@ public final class PendingFile implements AutoCloseable {
     public void commitIfAbsent() {
         try {
             draft().channel.force(true);
-            Files.createLink(target, draft().path);
+            try {
+                Files.createLink(target, draft().path);
+            } catch (FileSystemException | UnsupportedOperationException _) {
+                // FAT and many network drives have no hard links. This move refuses to replace a file too.
+                Files.move(draft().path, target);
+            }
         } catch (IOException e) {
             if (!Files.exists(target)) {
                 throw BadInputException.cannot("write", target, e);

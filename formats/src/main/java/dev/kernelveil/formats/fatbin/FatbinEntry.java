@@ -69,7 +69,9 @@ public record FatbinEntry(Bytes header, Bytes payload) implements Image {
                                 Long.parseLong(version.group(2)),
                                 0),
                         ptx)
-                .withOptions("");
+
+                // The driver reads the options of PTX without checking that there are any.
+                .withOptionsStored("");
     }
 
     private static Bytes newHeader(ImageKind kind, Arch arch, long major, long minor, long flags) {
@@ -171,9 +173,10 @@ public record FatbinEntry(Bytes header, Bytes payload) implements Image {
     }
 
     public FatbinEntry withOptions(String options) {
-        if (options.equals(options())) {
-            return this;
-        }
+        return options.equals(options()) ? this : withOptionsStored(options);
+    }
+
+    private FatbinEntry withOptionsStored(String options) {
         ByteSink grown = new ByteSink().add(header);
         long locator = header.get(OPTIONS_LOCATOR);
         if (locator == 0) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** NVIDIA's PTX assembler, where one is installed. */
 public record Ptxas(Path command) {
@@ -31,8 +32,10 @@ public record Ptxas(Path command) {
         }
         return folders.stream()
                 .filter(folder -> !folder.isEmpty())
-                .map(folder -> Path.of(folder, "ptxas"))
-                .filter(Files::isExecutable)
+                // File, unlike Path, takes the malformed entries that a PATH on Windows often has.
+                .flatMap(folder -> Stream.of(new File(folder, "ptxas"), new File(folder, "ptxas.exe")))
+                .filter(File::canExecute)
+                .map(File::toPath)
                 .findFirst();
     }
 

@@ -1,0 +1,100 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.kernelveil</groupId>
+    <artifactId>kernelveil-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>kernelveil-maven-plugin</artifactId>
+  <packaging>maven-plugin</packaging>
+  <description>Runs protect and audit in a Maven build.</description>
+
+  <prerequisites>
+    <maven>3.6.3</maven>
+  </prerequisites>
+
+  <properties>
+    <!-- The plugin loads into the user's Maven, whatever Java that has, and starts Java 25 for the work. -->
+    <maven.compiler.release>11</maven.compiler.release>
+    <maven.compiler.testRelease>25</maven.compiler.testRelease>
+    <test.repository>${project.build.directory}/repository</test.repository>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.kernelveil</groupId>
+      <artifactId>kernelveil-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.kernelveil</groupId>
+      <artifactId>kernelveil-runtime</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.maven</groupId>
+      <artifactId>maven-core</artifactId>
+      <version>3.9.11</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.maven.plugin-tools</groupId>
+      <artifactId>maven-plugin-annotations</artifactId>
+      <version>3.15.2</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-plugin-plugin</artifactId>
+        <version>3.15.2</version>
+        <configuration>
+          <goalPrefix>kernelveil</goalPrefix>
+          <requiredJavaVersion>11</requiredJavaVersion>
+          <mojoDependencies>none:none</mojoDependencies>
+        </configuration>
+      </plugin>
+      <!-- The test builds the example with a repository of its own, so it installs nothing into the user's. -->
+      <plugin>
+        <artifactId>maven-invoker-plugin</artifactId>
+        <version>3.9.1</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>install</goal>
+            </goals>
+            <configuration>
+              <localRepositoryPath>${test.repository}</localRepositoryPath>
+              <extraArtifacts>dev.kernelveil:kernelveil-runtime:${project.version}</extraArtifacts>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <version>3.5.4</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <systemPropertyVariables>
+                <kernelveil.root>${maven.multiModuleProjectDirectory}</kernelveil.root>
+                <maven.home>${maven.home}</maven.home>
+                <outer.repository>${settings.localRepository}</outer.repository>
+                <test.repository>${test.repository}</test.repository>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
