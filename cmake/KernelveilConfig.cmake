@@ -43,22 +43,14 @@ function(kernelveil_protect target)
     message(FATAL_ERROR "kernelveil_protect: ${target} is already protected")
   endif()
 
-  set(private "${CMAKE_CURRENT_BINARY_DIR}/kernelveil/${target}/$<CONFIG>")
-  set(original "${private}/original/$<TARGET_FILE_NAME:${target}>")
-  set(unverified "${private}/unverified/$<TARGET_FILE_NAME:${target}>")
+  set(original "${CMAKE_CURRENT_BINARY_DIR}/kernelveil/${target}/$<CONFIG>/original/$<TARGET_FILE_NAME:${target}>")
   set_property(TARGET ${target} PROPERTY KERNELVEIL_ORIGINAL "${original}")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${config})
-  # This runs only after a link, so nothing is protected twice. The target's file is absent until it is verified, so
-  # a failure leaves nothing to ship, and the next build links again.
   add_custom_command(
     TARGET ${target} POST_BUILD
-    COMMAND "${CMAKE_COMMAND}" -E make_directory "${private}/original"
-    COMMAND "${CMAKE_COMMAND}" -E copy "$<TARGET_FILE:${target}>" "${original}"
-    COMMAND "${CMAKE_COMMAND}" -E rm "$<TARGET_FILE:${target}>"
-    COMMAND ${KERNELVEIL_COMMAND} protect "${original}" -o "${unverified}" ${options}
-    COMMAND ${KERNELVEIL_COMMAND} verify "${original}" "${unverified}"
-    COMMAND "${CMAKE_COMMAND}" -E copy "${unverified}" "$<TARGET_FILE:${target}>"
-    COMMAND "${CMAKE_COMMAND}" -E rm "${unverified}"
+    COMMAND "${CMAKE_COMMAND}" "-DKERNELVEIL=${KERNELVEIL_COMMAND}" "-DFILE=$<TARGET_FILE:${target}>"
+            "-DORIGINAL=${original}" "-DOPTIONS=${options}"
+            -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/KernelveilAfterLink.cmake"
     VERBATIM)
 endfunction()
 

@@ -85,6 +85,10 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
 
     private void printExposure() {
         ProtectReport.Images images = report.images();
+        if (images.cubins() + images.ptx() + images.opaque() + images.packed() == 0
+                && report.files().isEmpty()) {
+            return;
+        }
         boolean sealed = report.sealedBytes() > 0 && report.files().isEmpty();
         int visible =
                 report.visible().values().stream().mapToInt(Collection::size).sum();

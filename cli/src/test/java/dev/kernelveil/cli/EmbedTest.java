@@ -296,11 +296,27 @@ class EmbedTest {
     /** The driver crashes on PTX whose header lacks what nvcc always writes. */
     @Test
     void ptxBesideAddedSassHasTheHeaderThatNvccGivesIt() {
-        compile(Tools.cuda().resolve("bin/nvcc"), List.of("-arch=compute_90", "-fatbin", "-no-compress", "-o", "nvcc.fatbin"), wave("ptx"));
-        FatbinEntry theirs = Fatbin.read(Bytes.of(Tools.bytes(folder.resolve("nvcc.fatbin")))).entries().getLast();
-        Path result = seal(wave("ptx"), "k.sealed", "--arch", "sm_90", "--ptxas", Tools.cuda().resolve("bin/ptxas"));
-        FatbinEntry ours = Fatbin.read(Bytes.of(GpuImage.unseal(Tools.bytes(result)).bytes())).entries().getLast();
-        assertThat(new Fatbin(List.of(new FatbinEntry(ours.header(), theirs.payload()))).encode().array())
+        compile(
+                Tools.cuda().resolve("bin/nvcc"),
+                List.of("-arch=compute_90", "-fatbin", "-no-compress", "-o", "nvcc.fatbin"),
+                wave("ptx"));
+        FatbinEntry theirs = Fatbin.read(Bytes.of(Tools.bytes(folder.resolve("nvcc.fatbin"))))
+                .entries()
+                .getLast();
+        Path result = seal(
+                wave("ptx"),
+                "k.sealed",
+                "--arch",
+                "sm_90",
+                "--ptxas",
+                Tools.cuda().resolve("bin/ptxas"));
+        FatbinEntry ours = Fatbin.read(
+                        Bytes.of(GpuImage.unseal(Tools.bytes(result)).bytes()))
+                .entries()
+                .getLast();
+        assertThat(new Fatbin(List.of(new FatbinEntry(ours.header(), theirs.payload())))
+                        .encode()
+                        .array())
                 .isEqualTo(Tools.bytes(folder.resolve("nvcc.fatbin")));
     }
 

@@ -70,6 +70,11 @@ class IntegrationTest {
         assertThat(protectedByBuild()).singleElement().asString().contains("libsdk.so");
         assertThat(Tools.text(library)).contains("sdk_added");
 
+        Path lists = folder.resolve("my sources/cmake/CMakeLists.txt");
+        Files.writeString(lists, Files.readString(lists).replace("MAP sdk.map", "MAP sdk.map KEEP \"*bilateral_*(*\""));
+        assertThat(protectedByBuild()).hasSize(1);
+        assertThat(Tools.text(library)).contains("bilateral_denoise");
+
         cmake(Cli.SECRET, "--install", "my build", "--strip", "--prefix", "to ship")
                 .succeeded();
         Path shipped = folder.resolve("to ship");
