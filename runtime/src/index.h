@@ -1,4 +1,4 @@
-/* What `protect` tells the loader. Addresses are those that boot.h resolves. docs/formats.md describes each field. */
+/* What `protect` tells the loader. Addresses are those that boot.h resolves. See docs/formats.md. */
 #ifndef KERNELVEIL_INDEX_H
 #define KERNELVEIL_INDEX_H
 
