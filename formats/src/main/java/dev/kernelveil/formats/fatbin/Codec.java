@@ -39,6 +39,9 @@ public enum Codec {
 
     private static final int LZ4_WORST_GROWTH = 255;
 
+    /** The window of zstd's slowest level. Kernels repeat far apart, so the fast levels gain by it too, for free. */
+    private static final int WINDOW_LOG = 23;
+
     private static final ThreadLocal<ZstdCompressCtx> COMPRESSORS = ThreadLocal.withInitial(ZstdCompressCtx::new);
     private static final ThreadLocal<ZstdDecompressCtx> DECOMPRESSORS = ThreadLocal.withInitial(ZstdDecompressCtx::new);
     private static final ThreadLocal<byte[]> SCRATCH = ThreadLocal.withInitial(() -> new byte[0]);
@@ -100,7 +103,7 @@ public enum Codec {
         ByteBuffer target = room.slice(size, bound).buffer();
         int count;
         if (this == ZSTD) {
-            count = COMPRESSORS.get().setLevel(effort.zstdLevel).compress(target, source);
+            count = COMPRESSORS.get().setLevel(effort.zstdLevel).setWindowLog(WINDOW_LOG).compress(target, source);
         } else {
             LZ4Factory lz4 = LZ4Factory.fastestInstance();
             LZ4Compressor compressor =
