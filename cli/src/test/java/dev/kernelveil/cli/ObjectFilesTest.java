@@ -49,6 +49,63 @@ class ObjectFilesTest {
         assertThat(Files.size(result)).isLessThan(Files.size(original));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"bfd", "gold", "lld"})
+    void aStaticLibraryLinksThroughItsIndex(String linker) throws IOException {
+        Path original = Samples.foreign("libvendor.a");
+        Path result = Cli.protect(original, folder);
+        kernelveil("verify", original, result).succeeded();
+        assertThat(result).hasSameBinaryContentAs(Cli.protect(original, folder.resolve("again")));
+        assertThat(Tools.text(original)).contains("customer_launched", "secret_", ".entry");
+        assertThat(Tools.text(result)).doesNotContain("customer_launched", "secret_", ".entry");
+
+        // Only the index can lead the linker from launch() to the object with the stub that it calls.
+        Recording before = Recording.of(link(linker, "-Wl,-u,launch,-z,defs", original), folder);
+        Recording after = Recording.of(link(linker, "-Wl,-u,launch,-z,defs", result), folder);
+        assertThat(after.machineCode()).isNotEmpty().isEqualTo(before.machineCode());
+        assertThat(after.registeredNames()).hasSize(4).allMatch(name -> name.startsWith("kv"));
+    }
+
+    @Test
+    void aNameThatAnotherObjectLooksUpStays() throws IOException {
+        Path source = Files.writeString(folder.resolve("lookup.c"), "const char *wanted = \"head_then_suffix\";");
+        Path object = folder.resolve("lookup.o");
+        Tools.run("gcc", "-c", source, "-o", object).succeeded();
+        Path original = folder.resolve("in/libmixed.a");
+        Files.createDirectories(original.getParent());
+        Tools.run("ar", "rcD", original, Samples.foreign("strings.o"), object).succeeded();
+        Path result = folder.resolve("libmixed.a");
+        assertThat(kernelveil("protect", original, "-o", result).succeeded().out())
+                .contains("lookup.o", "head_then_suffix");
+        kernelveil("verify", original, result).succeeded();
+        assertThat(Recording.of(link("bfd", "-Wl,-u,message_length", result), folder)
+                        .registeredNames())
+                .contains("head_then_suffix")
+                .doesNotContain("tail_kernel");
+    }
+
+    @Test
+    void verifyNoticesAStaleIndexOrAnUnprotectedObject() throws IOException {
+        Path original = Samples.foreign("libvendor.a");
+        Path result = Cli.protect(original, folder);
+        Path damaged =
+                Samples.withBitFlipped(result, Tools.text(result).indexOf("kv") + 3, folder.resolve("damaged.a"));
+        assertThat(kernelveil("verify", original, damaged).out()).contains("its index does not list");
+        Tools.run("ar", "rD", result, Samples.foreign("basic.o")).succeeded();
+        assertThat(kernelveil("verify", original, result).out()).contains("basic.o is not protected");
+    }
+
+    @Test
+    void aStaticLibraryInAFolderIsProtectedToo() throws IOException {
+        Path sdk = Files.createDirectories(folder.resolve("sdk"));
+        Files.copy(Samples.foreign("libvendor-arm.a"), sdk.resolve("libvendor.a"));
+        Path result = folder.resolve("dist");
+        kernelveil("protect", sdk, "-o", result).succeeded();
+        kernelveil("verify", sdk, result).succeeded();
+        assertThat(Samples.secretsIn(Tools.text(sdk.resolve("libvendor.a")))).isNotEmpty();
+        assertThat(Samples.secretsIn(Tools.text(result.resolve("libvendor.a")))).isEmpty();
+    }
+
     @Test
     void imagesWithoutAWrapperAreUnsealedInPlace() throws IOException {
         Path linked = link("bfd", Cli.protect(Samples.foreign("embedded.o"), folder));

@@ -99,6 +99,11 @@ public final class PendingFile implements AutoCloseable {
         }
     }
 
+    /** The same, for whole files. */
+    public Scratch scratchSpace() {
+        return new Scratch(target.toAbsolutePath().resolveSibling(""));
+    }
+
     public void takeModeOf(Path other) {
         try {
             if (Files.getFileAttributeView(other, PosixFileAttributeView.class) != null) {

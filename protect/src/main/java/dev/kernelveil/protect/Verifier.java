@@ -4,6 +4,7 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.MappedFile;
 import dev.kernelveil.formats.Parallel;
+import dev.kernelveil.formats.archive.StaticLibrary;
 import dev.kernelveil.formats.archive.Unpacker;
 import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.keys.BlobFile;
@@ -21,6 +22,7 @@ import dev.kernelveil.protect.verify.Expectation;
 import dev.kernelveil.protect.verify.FileCheck;
 import dev.kernelveil.protect.verify.Findings;
 import dev.kernelveil.protect.verify.HostComparison;
+import dev.kernelveil.protect.verify.LibraryComparison;
 import dev.kernelveil.protect.verify.Mismatch;
 import dev.kernelveil.protect.verify.ModuleComparison;
 import dev.kernelveil.protect.verify.PackageComparison;
@@ -86,6 +88,11 @@ public final class Verifier {
         Aliases aliases = new Aliases(secret);
         String original = before.name();
         String result = after.name();
+        if (StaticLibrary.isStaticLibrary(before.bytes())) {
+            FileCheck check = (old, now, found) -> verifyFile(old, now, keep, secret, found, Progress.NONE, observer);
+            LibraryComparison.compare(before, after, aliases, check, findings);
+            return;
+        }
         Optional<GpuModule> bare = BadInputException.naming(original, () -> BareFile.read(before.bytes()));
         if (bare.isPresent()) {
             Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));

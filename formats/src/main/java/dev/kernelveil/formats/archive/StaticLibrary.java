@@ -22,6 +22,9 @@ public final class StaticLibrary {
     /** {@code offset} is that of its header. */
     public record Member(String name, boolean isTable, long offset, Bytes header, Bytes content) {}
 
+    /** A symbol of the index, and the number of the member that defines it. */
+    public record Listed(int member, String symbol) {}
+
     private final List<Member> entries;
 
     private StaticLibrary(List<Member> entries) {
@@ -52,8 +55,8 @@ public final class StaticLibrary {
 
     /** {@code symbolName} gives the new name for a symbol of the index, which the member of that number defines. */
     public void write(List<Bytes> contents, BiFunction<Integer, String, String> symbolName, Output output) {
-        Map<Long, Integer> numbers = new HashMap<>();
-        members().forEach(member -> numbers.put(member.offset, numbers.size()));
+        Map<Long, Integer> numbers = numbersByOffset();
+        List<Listed> index = index();
         long[] offsets = new long[contents.size()];
         List<Bytes> bodies = new ArrayList<>();
         // The first round finds the offsets that the index, whose size does not depend on them, holds in the second.
@@ -68,9 +71,7 @@ public final class StaticLibrary {
                 bodies.add(
                         number != null
                                 ? contents.get(number)
-                                : entry.name.equals(INDEX)
-                                        ? index(entry.content, numbers, offsets, symbolName)
-                                        : entry.content);
+                                : entry.name.equals(INDEX) ? encode(index, offsets, symbolName) : entry.content);
                 at = Layout.alignUp(at + entry.header.size() + bodies.getLast().size(), 2);
             }
             if (at > LARGEST) {
@@ -86,20 +87,42 @@ public final class StaticLibrary {
     }
 
     /** A big-endian count, the offset of each symbol's member, and then the names. */
-    private static Bytes index(
-            Bytes old, Map<Long, Integer> numbers, long[] offsets, BiFunction<Integer, String, String> symbolName) {
-        long count = Integer.toUnsignedLong(Integer.reverseBytes(old.i32(0)));
-        long nameAt = old.slice(0, (count + 1) * Integer.BYTES).size();
-        ByteBuffer table = ByteBuffer.allocate(Bytes.arraySize(nameAt)).putInt((int) count);
-        ByteSink names = new ByteSink();
-        for (long i = 1; i <= count; i++) {
-            Integer member = numbers.get(Integer.toUnsignedLong(Integer.reverseBytes(old.i32(i * Integer.BYTES))));
-            if (member == null) {
-                throw new BadInputException("damaged: its index names a member that does not exist; run ranlib on it");
+    public List<Listed> index() {
+        Map<Long, Integer> numbers = numbersByOffset();
+        List<Listed> index = new ArrayList<>();
+        for (Bytes table : entries.stream()
+                .filter(entry -> entry.name.equals(INDEX))
+                .map(Member::content)
+                .toList()) {
+            long count = Integer.toUnsignedLong(Integer.reverseBytes(table.i32(0)));
+            long nameAt = table.slice(0, (count + 1) * Integer.BYTES).size();
+            for (long i = 1; i <= count; i++) {
+                Integer member =
+                        numbers.get(Integer.toUnsignedLong(Integer.reverseBytes(table.i32(i * Integer.BYTES))));
+                if (member == null) {
+                    throw new BadInputException(
+                            "damaged: its index names a member that does not exist; run ranlib on it");
+                }
+                index.add(new Listed(member, table.string(nameAt)));
+                nameAt = table.endOfString(nameAt) + 1;
             }
-            table.putInt((int) offsets[member]);
-            names.addString(symbolName.apply(member, old.string(nameAt)));
-            nameAt = old.endOfString(nameAt) + 1;
+        }
+        return index;
+    }
+
+    private Map<Long, Integer> numbersByOffset() {
+        Map<Long, Integer> numbers = new HashMap<>();
+        members().forEach(member -> numbers.put(member.offset, numbers.size()));
+        return numbers;
+    }
+
+    private static Bytes encode(List<Listed> index, long[] offsets, BiFunction<Integer, String, String> symbolName) {
+        ByteBuffer table =
+                ByteBuffer.allocate((index.size() + 1) * Integer.BYTES).putInt(index.size());
+        ByteSink names = new ByteSink();
+        for (Listed listed : index) {
+            table.putInt((int) offsets[listed.member]);
+            names.addString(symbolName.apply(listed.member, listed.symbol));
         }
         return new ByteSink()
                 .add(Bytes.of(table.array()))

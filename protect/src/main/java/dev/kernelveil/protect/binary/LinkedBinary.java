@@ -82,6 +82,12 @@ public final class LinkedBinary {
                         .noneMatch(symbol -> !symbol.isDefined() && LaunchStubs.isModuleSymbol(symbol.name()));
     }
 
+    /** For a static library, which may take in objects that were protected before, by anyone. */
+    public static boolean needsProtection(Bytes member) {
+        return !Carriers.in(member).isEmpty()
+                && readProgram(member).part(Part.LABEL).isEmpty();
+    }
+
     public static Program readProgram(Bytes bytes) {
         if (CoffFile.isObject(bytes) || CoffFile.isLinkTimeCode(bytes)) {
             throw new BadInputException("is a Windows object file; protect the DLL or executable that it goes into");

@@ -5,6 +5,7 @@ import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.protect.names.HostNames;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -36,8 +37,8 @@ public final class LinkedHostNames implements HostNames {
     }
 
     @Override
-    public Program program() {
-        return binary.program();
+    public List<Program> programs() {
+        return List.of(binary.program());
     }
 
     @Override

@@ -1,11 +1,12 @@
 package dev.kernelveil.protect.names;
 
 import dev.kernelveil.formats.host.Program;
+import java.util.List;
 import java.util.Map;
 
 /** What the host side of a file with GPU code does with names, apart from registering them. */
 public interface HostNames {
-    Program program();
+    List<Program> programs();
 
     boolean looksUp(String name);
 

@@ -6,6 +6,7 @@ import dev.kernelveil.formats.elf.ElfProgram;
 import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.protect.names.Aliases;
+import dev.kernelveil.protect.names.HostNames;
 import dev.kernelveil.protect.names.Importers;
 import dev.kernelveil.protect.names.KeepRules;
 import dev.kernelveil.protect.names.Neighbours;
@@ -65,8 +66,7 @@ final class PackageNames {
     private void addUses(Plan plan) {
         Set<String> ownStubs =
                 plan.hostNames().map(host -> host.exportedStubs().keySet()).orElse(Set.of());
-        List<Program> programs =
-                plan.hostNames().map(host -> List.of(host.program())).orElseGet(plan.file()::programs);
+        List<Program> programs = plan.hostNames().map(HostNames::programs).orElseGet(plan.file()::programs);
         Set<String> imported = new HashSet<>();
         Set<String> defined = new HashSet<>();
         for (Program program : programs) {

@@ -19,8 +19,8 @@ import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Adds the reports of a package's files up to one. */
-final class Totals {
+/** Adds the reports of a package's files, or a static library's objects, up to one. */
+public final class Totals {
     private final List<ProtectReport> reports = new ArrayList<>();
     private final List<FileOutcome> outcomes = new ArrayList<>();
     private final List<String> unchanged = new ArrayList<>();
@@ -29,13 +29,13 @@ final class Totals {
         outcomes.add(outcome);
     }
 
-    void add(String path, ProtectReport report) {
+    public void add(String path, ProtectReport report) {
         report.unchanged().forEach(image -> unchanged.add(path + ": " + image));
         reports.add(report);
     }
 
-    /** @param shownBy a file of the result that still shows a name */
-    ProtectReport report(long inputSize, long outputSize, Function<String, Optional<String>> shownBy) {
+    /** {@code shownBy} finds a file of the result that still shows a name. */
+    public ProtectReport report(long inputSize, long outputSize, Function<String, Optional<String>> shownBy) {
         SortedMap<Reason, SortedSet<String>> visible = new TreeMap<>();
         Set<String> seen = new HashSet<>();
         BiConsumer<Reason, String> show = (reason, name) -> {

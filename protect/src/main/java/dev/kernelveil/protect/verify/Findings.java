@@ -1,6 +1,8 @@
 package dev.kernelveil.protect.verify;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Span;
 import dev.kernelveil.protect.VerifyReport;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +55,12 @@ public final class Findings {
         dropped.addAndGet(other.dropped.get());
         compiled.addAndGet(other.compiled.get());
         registrations.addAndGet(other.registrations.get());
+    }
+
+    /** A name that one part hides still counts as visible if another part shows it. */
+    void searchForHidden(Bytes whole) {
+        new LeakSearch(Set.copyOf(hidden)).in(whole, Span.of(0, whole.size()), (name, _) -> visible.add(name));
+        hidden.removeAll(visible);
     }
 
     public VerifyReport report() {

@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Checks that the linked files of a package still find in each other what they found before. */
 final class LinkComparison {
@@ -40,7 +41,12 @@ final class LinkComparison {
         for (Linked file : files) {
             Set<String> imports = importsIn(file.after);
             for (String name : importsIn(file.before)) {
-                String now = imports.contains(name) ? name : aliases.standInFor(name);
+                String now = imports.contains(name)
+                        ? name
+                        : newNames(name, aliases)
+                                .filter(imports::contains)
+                                .findFirst()
+                                .orElse("");
                 boolean resolves = before.containsKey(name)
                         ? imports.contains(now) && before.get(name).equals(after.get(now))
                         : now.equals(name);
@@ -106,6 +112,15 @@ final class LinkComparison {
     static boolean isSameImport(Program before, Program after, long slot, Aliases aliases) {
         Optional<String> name = before.importAt(slot);
         Optional<String> now = after.importAt(slot);
-        return name.equals(now) || name.map(aliases::standInFor).equals(now);
+        return name.equals(now)
+                || name.stream()
+                        .flatMap(old -> newNames(old, aliases))
+                        .map(Optional::of)
+                        .anyMatch(now::equals);
+    }
+
+    /** A linked file has room only for a name as long as the old; an object takes the whole alias. */
+    private static Stream<String> newNames(String name, Aliases aliases) {
+        return Stream.of(aliases.standInFor(name), aliases.of(name));
     }
 }
