@@ -103,7 +103,11 @@ public enum Codec {
         ByteBuffer target = room.slice(size, bound).buffer();
         int count;
         if (this == ZSTD) {
-            count = COMPRESSORS.get().setLevel(effort.zstdLevel).setWindowLog(WINDOW_LOG).compress(target, source);
+            count = COMPRESSORS
+                    .get()
+                    .setLevel(effort.zstdLevel)
+                    .setWindowLog(WINDOW_LOG)
+                    .compress(target, source);
         } else {
             LZ4Factory lz4 = LZ4Factory.fastestInstance();
             LZ4Compressor compressor =
