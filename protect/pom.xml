@@ -30,6 +30,12 @@
       <artifactId>kernelveil-ptx</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>tools.aqua</groupId>
+      <artifactId>z3-turnkey</artifactId>
+      <version>4.14.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

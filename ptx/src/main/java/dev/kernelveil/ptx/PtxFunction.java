@@ -22,6 +22,10 @@ public record PtxFunction(
         attributes = List.copyOf(attributes);
     }
 
+    public PtxFunction withSignature(Signature newSignature) {
+        return new PtxFunction(linkage, kernel, attributes, name, newSignature, body, line);
+    }
+
     public PtxFunction withBody(Statement.Block newBody) {
         return new PtxFunction(linkage, kernel, attributes, name, signature, newBody, line);
     }
