@@ -9,7 +9,7 @@ start() {
     # These run much code a few million times each, so optimising it deeply costs more than it gains.
     protect | verify | retrace) tuning=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -Xmn200m -Xms600m) ;;
     # These spend their time in the native codecs, and end before the optimising compiler has earned its cost.
-    list | extract | audit) tuning=(-XX:TieredStopAtLevel=1) ;;
+    list | extract | audit | nvcc) tuning=(-XX:TieredStopAtLevel=1) ;;
     esac
 
     # In the C locale, which containers have, Java cannot open a file whose name is not ASCII.

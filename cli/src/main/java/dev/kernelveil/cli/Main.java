@@ -33,6 +33,7 @@ public final class Main {
             Map.entry("extract", ExtractCommand::new),
             Map.entry("audit", AuditCommand::new),
             Map.entry("run", RunCommand::new),
+            Map.entry("nvcc", NvccCommand::new),
             Map.entry("key", KeyCommand::new),
             Map.entry("completion", CompletionCommand::new));
 

@@ -8,6 +8,7 @@ import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.ProtectReport;
 import dev.kernelveil.protect.Protector;
 import dev.kernelveil.protect.image.Ptxas;
+import dev.kernelveil.protect.obfuscate.Plan;
 import dev.kernelveil.protect.packages.PackageOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -114,6 +115,9 @@ final class ProtectCommand implements Callable<Integer> {
     private Format format = Format.TEXT;
 
     @Mixin
+    private final ObfuscationOptions obfuscation = new ObfuscationOptions();
+
+    @Mixin
     final Config config = new Config();
 
     private final Terminal terminal;
@@ -127,6 +131,7 @@ final class ProtectCommand implements Callable<Integer> {
         if (output == null) {
             throw new BadInputException("name the file to write with -o OUT");
         }
+        Plan plan = obfuscation.plan();
         ProtectOptions options = new ProtectOptions(
                 keep,
                 usedBy,
@@ -139,8 +144,11 @@ final class ProtectCommand implements Callable<Integer> {
                 Optional.ofNullable(map),
                 Optional.ofNullable(debugFile),
                 Optional.ofNullable(ptxas)
-                        .or(() -> archs.isEmpty() ? Optional.empty() : Ptxas.find(terminal.environment())),
-                new PackageOptions(accept, exclude));
+                        .or(() -> archs.isEmpty() && plan.isIdle()
+                                ? Optional.empty()
+                                : Ptxas.find(terminal.environment())),
+                new PackageOptions(accept, exclude),
+                plan);
         SecretStore secrets = terminal.secrets();
         Optional<VendorSecret> known = secrets.find();
         VendorSecret secret = known.orElseGet(secrets::findOrCreate);
@@ -156,10 +164,17 @@ final class ProtectCommand implements Callable<Integer> {
             terminal.note("made your vendor secret in " + secrets.file() + "; back it up with 'kernelveil key export'");
         }
         report.idleGlobs().forEach(glob -> terminal.note("--keep '" + glob + "' matches no name in " + input));
+        plan.idleRules(report.obfuscated())
+                .forEach(rule -> terminal.note("--level '" + rule + "' matches no function in " + input));
+        ObfuscationText.warnings(report.obfuscated()).forEach(terminal::note);
+        if (!report.obfuscated().isEmpty() && options.ptxas().isEmpty()) {
+            terminal.note("there is no ptxas, so the obfuscated kernels' registers and fused sums were not checked");
+        }
         if (format == Format.JSON) {
             ProtectJson.print(report, output, terminal.out());
         } else {
             new ProtectText(report, terminal.out(), terminal.outIsScreen()).print(input, output, options);
+            report.obfuscated().forEach(module -> ObfuscationText.print(module, terminal.out()));
         }
         return Main.DONE;
     }

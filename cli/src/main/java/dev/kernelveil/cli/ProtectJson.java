@@ -41,6 +41,24 @@ final class ProtectJson {
             Json.strings(json, "sassGpus", report.coverage().sass());
             Json.strings(json, "jitGpus", report.coverage().jit());
             Json.strings(json, "lostGpus", report.coverage().lost());
+            if (!report.obfuscated().isEmpty()) {
+                Json.objects(
+                        json,
+                        "obfuscated",
+                        report.obfuscated().stream()
+                                .flatMap(module -> module.functions().stream())
+                                .toList(),
+                        row -> {
+                            json.writeStringProperty("name", row.name());
+                            json.writeStringProperty("level", row.level().toString());
+                            json.writeNumberProperty("share", row.share());
+                            row.after().ifPresent(cost -> {
+                                json.writeNumberProperty("registers", cost.registers());
+                                json.writeNumberProperty("spilledBytes", cost.spilledBytes());
+                            });
+                        });
+                Json.strings(json, "notObfuscated", ObfuscationText.warnings(report.obfuscated()));
+            }
             if (!report.files().isEmpty()) {
                 Json.objects(json, "files", report.files(), file -> {
                     json.writeStringProperty("path", file.path());

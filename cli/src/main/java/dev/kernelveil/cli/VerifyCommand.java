@@ -4,15 +4,19 @@ import static dev.kernelveil.formats.text.Display.count;
 
 import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.keys.VendorSecret;
+import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.Verifier;
 import dev.kernelveil.protect.VerifyReport;
+import dev.kernelveil.protect.image.Ptxas;
 import dev.kernelveil.protect.packages.PackageOptions;
 import dev.kernelveil.protect.verify.Execution;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -48,6 +52,15 @@ final class VerifyCommand implements Callable<Integer> {
             description = "For a package: the files that protect was told to leave.")
     private List<String> exclude = new ArrayList<>();
 
+    @Option(
+            names = "--ptxas",
+            paramLabel = "FILE",
+            description = "For an obfuscated file: the ptxas that protect used.")
+    private @Nullable Path ptxas;
+
+    @Mixin
+    private final ObfuscationOptions obfuscation = new ObfuscationOptions();
+
     @Mixin
     private final VerifyRun run = new VerifyRun();
 
@@ -70,8 +83,12 @@ final class VerifyCommand implements Callable<Integer> {
             report = Verifier.verify(
                     original,
                     result,
-                    keep,
-                    new PackageOptions(List.of(), exclude),
+                    ProtectOptions.DEFAULTS
+                            .keeping(keep)
+                            .forPackage(new PackageOptions(List.of(), exclude))
+                            .obfuscating(
+                                    obfuscation.plan(),
+                                    Optional.ofNullable(ptxas).or(() -> Ptxas.find(terminal.environment()))),
                     secret,
                     bar,
                     run.wanted ? execution::add : (_, _) -> {});
@@ -91,6 +108,10 @@ final class VerifyCommand implements Callable<Integer> {
         out.println(Display.printable("Verified " + result + " against " + original));
         out.println("  " + count(report.images(), "image") + " with the original's code and data"
                 + (report.replacedTexts() == 0 ? "" : ", but for " + count(report.replacedTexts(), "assert text")));
+        if (report.obfuscated() > 0) {
+            out.println("  " + count(report.obfuscated(), "module") + " compared as obfuscation makes them"
+                    + (run.wanted ? "" : "; --run also compares their results with the plain code's"));
+        }
         if (report.dropped() + report.compiled() > 0) {
             out.println("  " + report.dropped() + " dropped; " + report.compiled()
                     + " compiled for --arch, with no original to compare");

@@ -4,6 +4,7 @@ import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.PendingFile;
 import dev.kernelveil.keys.VendorSecret;
 import dev.kernelveil.protect.binary.GpuModule;
+import dev.kernelveil.protect.image.ModuleObfuscation;
 import dev.kernelveil.protect.image.ModuleRewriter;
 import dev.kernelveil.protect.image.SourceTexts;
 import dev.kernelveil.protect.image.Survey;
@@ -29,12 +30,15 @@ record BareFileJob(Bytes bytes, GpuModule module, ProtectOptions options, Vendor
     }
 
     Rewritten rewrite(Progress progress) {
-        List<GpuModule> modules = List.of(module);
+        ModuleObfuscation obfuscation = new ModuleObfuscation(options, secret);
+        List<GpuModule> modules = List.of(obfuscation.apply(module));
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
         Survey survey = new Survey(bytes, modules, options, names);
         ModuleRewriter rewriter = new ModuleRewriter(modules, bytes.size(), options, names, survey);
         Tally tally = new Tally(modules, progress);
-        ModuleRewriter.Result rewritten = rewriter.rewrite(module);
+        ModuleRewriter.Result rewritten = rewriter.rewrite(modules.getFirst());
+        obfuscation.requireApplied(rewritten);
+        tally.addObfuscated(obfuscation.reports());
         tally.add(rewritten);
         names.noteMentions(_ -> false);
         return new Rewritten(rewritten.changed().orElse(bytes), tally, names, rewriter.texts());

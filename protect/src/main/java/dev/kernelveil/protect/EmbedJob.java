@@ -75,6 +75,9 @@ final class EmbedJob implements Job {
             case Embeddable.Cuda cuda ->
                 new BareFileJob(cuda.bytes(), cuda.module(), options, secret, aliases).rewrite(progress);
             case Embeddable.OpenCl openCl -> {
+                if (!options.obfuscation().isIdle()) {
+                    throw new BadInputException("is OpenCL, and only CUDA code can be obfuscated");
+                }
                 NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
                 Tally tally = new Tally(List.of(), progress);
                 tally.addUnchanged(openCl.description());

@@ -17,6 +17,7 @@ import dev.kernelveil.protect.binary.HostStrip;
 import dev.kernelveil.protect.binary.LinkedBinary;
 import dev.kernelveil.protect.binary.LinkedHostNames;
 import dev.kernelveil.protect.image.Coverage;
+import dev.kernelveil.protect.image.ModuleObfuscation;
 import dev.kernelveil.protect.image.ModuleRewriter;
 import dev.kernelveil.protect.image.Survey;
 import dev.kernelveil.protect.names.Aliases;
@@ -68,7 +69,9 @@ final class LinkedFileJob implements Job {
     public ProtectReport run(PendingFile result, Neighbours neighbours, Optional<Bytes> debugLink, Progress progress) {
         Parallel.Job<String> hashing =
                 Parallel.start(() -> FileId.of(program().bytes(), options.fingerprint(), secret));
-        List<GpuModule> modules = binary.modules();
+        ModuleObfuscation obfuscation = new ModuleObfuscation(options, secret);
+        List<GpuModule> modules =
+                binary.modules().stream().map(obfuscation::apply).toList();
         NamePolicy names = new NamePolicy(aliases, new KeepRules(options.keep()));
         HostRename hostRename = new HostRename(linkedHostNames(), names, neighbours);
         ModuleRewriter rewriter = new ModuleRewriter(
@@ -84,11 +87,13 @@ final class LinkedFileJob implements Job {
                 ? new SealedStore(binary, editor, result.scratch(), SealKey.forImages(secret, fileId))
                 : new ClearStore(editor, result.scratch());
         Tally tally = new Tally(modules, progress);
+        tally.addObfuscated(obfuscation.reports());
         Parallel.stream(
                 modules,
                 module -> module.carrier().span().size(),
                 module -> {
                     ModuleRewriter.Result rewritten = rewriter.rewrite(module);
+                    obfuscation.requireApplied(rewritten);
                     Runnable storing = store.prepare(rewritten);
                     return (Runnable) () -> {
                         storing.run();

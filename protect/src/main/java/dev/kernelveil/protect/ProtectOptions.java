@@ -1,6 +1,7 @@
 package dev.kernelveil.protect;
 
 import dev.kernelveil.formats.fatbin.Arch;
+import dev.kernelveil.protect.obfuscate.Plan;
 import dev.kernelveil.protect.packages.PackageOptions;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.Optional;
  * @param keep globs for names that stay, mangled or demangled
  * @param usedBy files or folders, besides those next to the input, whose use of a name keeps it
  * @param archs the GPUs to carry SASS for; empty for those that the input has
- * @param ptxas compiles the SASS that {@code archs} asks for and the input lacks
+ * @param ptxas compiles the SASS that {@code archs} asks for and the input lacks, and that of obfuscated PTX
  */
 public record ProtectOptions(
         List<String> keep,
@@ -24,7 +25,8 @@ public record ProtectOptions(
         Optional<Path> map,
         Optional<Path> debugFile,
         Optional<Path> ptxas,
-        PackageOptions packages) {
+        PackageOptions packages,
+        Plan obfuscation) {
     public static final ProtectOptions DEFAULTS = new ProtectOptions(
             List.of(),
             List.of(),
@@ -35,7 +37,8 @@ public record ProtectOptions(
             Optional.empty(),
             Optional.empty(),
             Optional.empty(),
-            PackageOptions.NONE);
+            PackageOptions.NONE,
+            Plan.NONE);
 
     public ProtectOptions {
         keep = keep.stream().distinct().sorted().toList();
@@ -45,20 +48,27 @@ public record ProtectOptions(
 
     public ProtectOptions keeping(List<String> globs) {
         return new ProtectOptions(
-                globs, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, packages);
+                globs, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, packages, obfuscation);
     }
 
     public ProtectOptions withoutSeal() {
         return new ProtectOptions(
-                keep, usedBy, dropPtx, archs, bestCompression, false, map, debugFile, ptxas, packages);
+                keep, usedBy, dropPtx, archs, bestCompression, false, map, debugFile, ptxas, packages, obfuscation);
+    }
+
+    public ProtectOptions obfuscating(Plan plan, Optional<Path> assembler) {
+        return new ProtectOptions(
+                keep, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, assembler, packages, plan);
     }
 
     public ProtectOptions forPackage(PackageOptions choices) {
-        return new ProtectOptions(keep, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, choices);
+        return new ProtectOptions(
+                keep, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, choices, obfuscation);
     }
 
     /** The choices that shape the images. Where files are read from or written to is not among them. */
     String fingerprint() {
-        return List.of(keep, dropPtx, archs, bestCompression, seal).toString();
+        return List.of(keep, dropPtx, archs, bestCompression, seal)
+                + (obfuscation.isIdle() ? "" : obfuscation.encode());
     }
 }

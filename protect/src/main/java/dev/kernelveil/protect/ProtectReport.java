@@ -2,6 +2,7 @@ package dev.kernelveil.protect;
 
 import dev.kernelveil.protect.image.Coverage;
 import dev.kernelveil.protect.names.Reason;
+import dev.kernelveil.protect.obfuscate.ObfuscationReport;
 import dev.kernelveil.protect.packages.FileOutcome;
 import java.util.List;
 import java.util.SortedMap;
@@ -19,6 +20,7 @@ import java.util.SortedSet;
  * @param sealedBytes what the loader unseals, or 0 if the file is not sealed
  * @param idleGlobs the keep globs that matched no name
  * @param files for a package, what became of each file that has to do with GPU code; the rest is their sum
+ * @param obfuscated one for each PTX image that was obfuscated
  */
 public record ProtectReport(
         long inputSize,
@@ -35,7 +37,8 @@ public record ProtectReport(
         long sealedBytes,
         boolean removedHostDebugData,
         List<String> idleGlobs,
-        List<FileOutcome> files) {
+        List<FileOutcome> files,
+        List<ObfuscationReport> obfuscated) {
     /** Loading is measured in bench/protect; these are the bounds that it checks. */
     public static final double LOAD_MILLISECONDS_PER_MB = 0.5;
 

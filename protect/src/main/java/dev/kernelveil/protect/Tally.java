@@ -8,6 +8,7 @@ import dev.kernelveil.protect.image.Coverage;
 import dev.kernelveil.protect.image.ModuleRewriter;
 import dev.kernelveil.protect.image.SourceTexts;
 import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.obfuscate.ObfuscationReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -25,6 +26,7 @@ final class Tally {
     private final long totalBytes;
     private final Coverage coverage = new Coverage();
     private final List<String> unchanged = new ArrayList<>();
+    private final List<ObfuscationReport> obfuscated = new ArrayList<>();
     private long doneBytes;
     private int imagesAfter;
     private int cubinsAfter;
@@ -53,6 +55,10 @@ final class Tally {
         ptxAfter += count(result.images(), ImageKind.PTX);
         doneBytes += carrier.span().size();
         progress.update(doneBytes, totalBytes);
+    }
+
+    void addObfuscated(List<ObfuscationReport> reports) {
+        obfuscated.addAll(reports);
     }
 
     void addUnchanged(String description) {
@@ -111,6 +117,7 @@ final class Tally {
                 host.sealedBytes,
                 host.hadDebugData,
                 names.idleGlobs(),
-                List.of());
+                List.of(),
+                obfuscated);
     }
 }

@@ -14,9 +14,9 @@ import dev.kernelveil.protect.binary.BareFile;
 import dev.kernelveil.protect.binary.GpuModule;
 import dev.kernelveil.protect.binary.LinkedBinary;
 import dev.kernelveil.protect.embed.Form;
+import dev.kernelveil.protect.image.Selection;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.KeepRules;
-import dev.kernelveil.protect.packages.PackageOptions;
 import dev.kernelveil.protect.verify.BlobComparison;
 import dev.kernelveil.protect.verify.Expectation;
 import dev.kernelveil.protect.verify.FileCheck;
@@ -24,7 +24,7 @@ import dev.kernelveil.protect.verify.Findings;
 import dev.kernelveil.protect.verify.HostComparison;
 import dev.kernelveil.protect.verify.LibraryComparison;
 import dev.kernelveil.protect.verify.Mismatch;
-import dev.kernelveil.protect.verify.ModuleComparison;
+import dev.kernelveil.protect.verify.ObfuscatedOriginal;
 import dev.kernelveil.protect.verify.PackageComparison;
 import dev.kernelveil.protect.verify.ProtectedFile;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
-/** Checks a protected file against its original by reading both. It runs none of the passes again. */
+/** Checks a protected file against its original by reading both. Of the passes, it repeats only obfuscation. */
 public final class Verifier {
     private Verifier() {}
 
@@ -45,28 +45,32 @@ public final class Verifier {
      */
     public static VerifyReport verify(
             Path original, Path result, List<String> keep, VendorSecret secret, Progress progress) {
-        return verify(original, result, keep, PackageOptions.NONE, secret, progress, (_, _) -> {});
+        return verify(original, result, ProtectOptions.DEFAULTS.keeping(keep), secret, progress, (_, _) -> {});
     }
 
-    /** The same, and shows each module of the original to {@code observer}, with what the protected file has for it. */
+    /**
+     * The same, and shows each module of the original to {@code observer}, with what the protected file has for it.
+     *
+     * @param options those that the file does not record: for a bare file or a package, and the ptxas to use
+     */
     public static VerifyReport verify(
             Path original,
             Path result,
-            List<String> keep,
-            PackageOptions packages,
+            ProtectOptions options,
             VendorSecret secret,
             Progress progress,
             BiConsumer<GpuModule, Bytes> observer) {
         FileCheck check =
-                (before, after, findings) -> verifyFile(before, after, keep, secret, findings, progress, observer);
+                (before, after, findings) -> verifyFile(before, after, options, secret, findings, progress, observer);
         if (Unpacker.isPackage(original)) {
-            return new PackageComparison(packages, secret, check).compare(original, result);
+            return new PackageComparison(options.packages(), secret, check).compare(original, result);
         }
         Findings findings = new Findings();
         try (MappedFile before = MappedFile.open(original);
                 MappedFile after = MappedFile.open(result)) {
             if (Form.of(result).isPresent() || BlobFile.holdsBlob(after.bytes())) {
-                BlobComparison.compare(original, before.bytes(), result, after.bytes(), secret, findings, observer);
+                BlobComparison.compare(
+                        original, before.bytes(), result, after.bytes(), options.ptxas(), secret, findings, observer);
             } else {
                 check.compare(
                         new FileCheck.File(original.toString(), before.bytes()),
@@ -80,7 +84,7 @@ public final class Verifier {
     private static void verifyFile(
             FileCheck.File before,
             FileCheck.File after,
-            List<String> keep,
+            ProtectOptions options,
             VendorSecret secret,
             Findings findings,
             Progress progress,
@@ -89,15 +93,18 @@ public final class Verifier {
         String original = before.name();
         String result = after.name();
         if (StaticLibrary.isStaticLibrary(before.bytes())) {
-            FileCheck check = (old, now, found) -> verifyFile(old, now, keep, secret, found, Progress.NONE, observer);
+            FileCheck check =
+                    (old, now, found) -> verifyFile(old, now, options, secret, found, Progress.NONE, observer);
             LibraryComparison.compare(before, after, aliases, check, findings);
             return;
         }
         Optional<GpuModule> bare = BadInputException.naming(original, () -> BareFile.read(before.bytes()));
         if (bare.isPresent()) {
-            Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(keep));
-            findings.check(
-                    () -> new ModuleComparison(bare.get(), expected, findings).compare(before.bytes(), after.bytes()));
+            Expectation expected = Expectation.ofBareFile(aliases, new KeepRules(options.keep()));
+            findings.check(() -> new ObfuscatedOriginal(
+                            options.obfuscation(), new Selection(false, List.of()), options.ptxas(), secret)
+                    .withLevelOf(bare.get(), before.bytes(), after.bytes(), expected)
+                    .compare(bare.get(), before.bytes(), after.bytes(), expected, findings));
             findings.check(() -> observer.accept(bare.get(), after.bytes()));
         } else {
             LinkedBinary binary =
@@ -107,8 +114,15 @@ public final class Verifier {
             label.ifPresent(present -> present.requireSecret(secret, result));
             findings.check(() -> {
                 Label present = label.orElseThrow(() -> new Mismatch(result + " is not protected"));
+                ProtectedFile file = new ProtectedFile(program, present, secret);
                 verifyLinked(
-                        binary, new ProtectedFile(program, present, secret), aliases, findings, progress, observer);
+                        binary,
+                        file,
+                        ObfuscatedOriginal.of(file.manifest(), options.ptxas(), secret),
+                        aliases,
+                        findings,
+                        progress,
+                        observer);
             });
         }
     }
@@ -116,6 +130,7 @@ public final class Verifier {
     private static void verifyLinked(
             LinkedBinary binary,
             ProtectedFile file,
+            ObfuscatedOriginal original,
             Aliases aliases,
             Findings findings,
             Progress progress,
@@ -136,7 +151,7 @@ public final class Verifier {
                         Bytes before =
                                 binary.program().bytes().slice(module.carrier().span());
                         Bytes after = file.asLoaded(module);
-                        new ModuleComparison(module, expected, findings).compare(before, after);
+                        original.compare(module, before, after, expected, findings);
                         observer.accept(module, after);
                     });
                     return module.addresses().size();

@@ -7,6 +7,7 @@ import java.util.Optional;
  * What {@link Verifier#verify} found. The file passes if there are no problems.
  *
  * @param images the original's images that were found again and compared
+ * @param obfuscated the modules that were compared with the original as obfuscation makes it
  * @param dropped the original's images that --ptx or --arch removed
  * @param compiled the images that --arch added, which have no original to be compared with
  * @param visibleNames the names that protect reported as staying
@@ -14,6 +15,7 @@ import java.util.Optional;
 public record VerifyReport(
         List<String> problems,
         int images,
+        int obfuscated,
         int dropped,
         int compiled,
         int registrations,

@@ -3,6 +3,7 @@ package dev.kernelveil.protect.image;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.fatbin.Arch;
+import dev.kernelveil.protect.obfuscate.Assembled;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -25,6 +26,11 @@ public record Ptxas(Path command) {
 
     /** Looks on PATH, then in CUDA_HOME, CUDA_PATH and the usual place of a toolkit. */
     public static Optional<Path> find(Map<String, String> environment) {
+        return findTool("ptxas", environment);
+    }
+
+    /** Looks for another program of the toolkit in the same places. */
+    public static Optional<Path> findTool(String name, Map<String, String> environment) {
         List<String> folders =
                 new ArrayList<>(List.of(environment.getOrDefault("PATH", "").split(File.pathSeparator, -1)));
         for (String variable : List.of("CUDA_HOME", "CUDA_PATH")) {
@@ -33,7 +39,7 @@ public record Ptxas(Path command) {
         return folders.stream()
                 .filter(folder -> !folder.isEmpty())
                 // File, unlike Path, takes the malformed entries that a PATH on Windows often has.
-                .flatMap(folder -> Stream.of(new File(folder, "ptxas"), new File(folder, "ptxas.exe")))
+                .flatMap(folder -> Stream.of(new File(folder, name), new File(folder, name + ".exe")))
                 .filter(File::canExecute)
                 .map(File::toPath)
                 .findFirst();
@@ -41,14 +47,19 @@ public record Ptxas(Path command) {
 
     /** The PTX is written to a folder that only its owner can read, and removed again. */
     public Bytes assemble(Bytes ptx, String options, Arch arch) {
+        return assembleWith(ptx, options, arch, List.of()).cubin();
+    }
+
+    /** The same with {@code more} options, and with what ptxas printed. */
+    public Assembled assembleWith(Bytes ptx, String options, Arch arch, List<String> more) {
         try {
             Path folder = Files.createTempDirectory("kernelveil");
             Path source = folder.resolve("in.ptx");
             Path cubin = folder.resolve("out.cubin");
             try {
                 Files.write(source, ptx.slice(0, ptx.endOfString(0)).array());
-                run(options, arch, folder);
-                return Bytes.of(Files.readAllBytes(cubin));
+                String log = run(options, arch, more, folder);
+                return new Assembled(Bytes.of(Files.readAllBytes(cubin)), log);
             } finally {
                 Files.deleteIfExists(source);
                 Files.deleteIfExists(cubin);
@@ -59,9 +70,10 @@ public record Ptxas(Path command) {
         }
     }
 
-    private void run(String options, Arch arch, Path folder) throws IOException {
+    private String run(String options, Arch arch, List<String> more, Path folder) throws IOException {
         List<String> words = new ArrayList<>(
                 List.of(command.toAbsolutePath().toString(), "-arch=" + arch, "in.ptx", "-o", "out.cubin"));
+        words.addAll(more);
         boolean afterCodeOption = false;
         for (String word : options.strip().split("\\s+", -1)) {
             afterCodeOption = CODE_OPTION.matcher(word).matches() && (word.startsWith("-") || afterCodeOption);
@@ -76,10 +88,11 @@ public record Ptxas(Path command) {
         String output = new String(process.getInputStream().readAllBytes(), Charset.defaultCharset());
         if (process.onExit().join().exitValue() != 0) {
             String cause = output.lines()
-                    .filter(line -> !line.contains("warning"))
+                    .filter(line -> !line.contains("warning") && !line.startsWith("ptxas info"))
                     .findFirst()
                     .orElse("it gave no reason");
             throw new BadInputException(command + " cannot compile it for " + arch + ": " + cause);
         }
+        return output;
     }
 }

@@ -70,7 +70,8 @@ public final class Totals {
                 reports.stream().mapToLong(ProtectReport::sealedBytes).sum(),
                 reports.stream().anyMatch(ProtectReport::removedHostDebugData),
                 idleGlobs,
-                outcomes);
+                outcomes,
+                reports.stream().flatMap(report -> report.obfuscated().stream()).toList());
     }
 
     private Stream<String> all(Function<ProtectReport, Collection<String>> part) {

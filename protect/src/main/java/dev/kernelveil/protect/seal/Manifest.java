@@ -1,5 +1,7 @@
 package dev.kernelveil.protect.seal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.kernelveil.formats.ByteSink;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Field;
@@ -10,6 +12,8 @@ import dev.kernelveil.keys.SealKey;
 import dev.kernelveil.protect.ProtectOptions;
 import dev.kernelveil.protect.image.Selection;
 import dev.kernelveil.protect.names.NamePolicy;
+import dev.kernelveil.protect.obfuscate.Plan;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
@@ -22,7 +26,7 @@ import java.util.zip.CRC32;
  * @param loaderChecksum lets a later release, whose own loader differs, still tell that this one is intact
  * @param visibleNames the hashes of the names that were reported as staying
  */
-public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long> visibleNames) {
+public record Manifest(Selection selection, Plan obfuscation, long loaderChecksum, SortedSet<Long> visibleNames) {
     private static final Field HASH = new Field(0, Long.BYTES);
     private static final String DROP = "drop";
 
@@ -33,7 +37,8 @@ public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long>
     public static Manifest of(ProtectOptions options, NamePolicy names, Bytes loaderCode) {
         SortedSet<Long> hashes = new TreeSet<>();
         names.visibleNames().forEach(name -> hashes.add(Identifiers.hash(name)));
-        return new Manifest(new Selection(options.dropPtx(), options.archs()), checksum(loaderCode), hashes);
+        return new Manifest(
+                new Selection(options.dropPtx(), options.archs()), options.obfuscation(), checksum(loaderCode), hashes);
     }
 
     private static long checksum(Bytes code) {
@@ -54,7 +59,9 @@ public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long>
         StringBuilder words = new StringBuilder(selection.dropPtx() ? DROP : "keep");
         selection.archs().forEach(arch -> words.append(' ').append(arch));
         ByteSink clear = new ByteSink();
-        clear.addString(words.toString());
+        // In hex, since a glob may hold any character.
+        clear.addString(
+                words + "\n" + HexFormat.of().formatHex(obfuscation.encode().getBytes(UTF_8)));
         clear.grow(HASH.size()).set(HASH, loaderChecksum);
         visibleNames.forEach(hash -> clear.grow(HASH.size()).set(HASH, hash));
         SealKey.Sealed sealed = key.seal(clear.bytes(), label);
@@ -65,7 +72,11 @@ public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long>
         SealKey.Sealed sealed =
                 new SealKey.Sealed(section.from(SealKey.SEAL_BYTES), section.slice(0, SealKey.SEAL_BYTES));
         return key.open(sealed, label).map(clear -> {
-            List<String> words = List.of(clear.string(0).split(" ", -1));
+            String[] lines = clear.string(0).split("\n", -1);
+            List<String> words = List.of(lines[0].split(" ", -1));
+            Plan plan = lines.length == 1
+                    ? Plan.NONE
+                    : Plan.decode(new String(HexFormat.of().parseHex(lines[1]), UTF_8));
             SortedSet<Long> hashes = new TreeSet<>();
             long checksumAt = clear.endOfString(0) + 1;
             for (long at = checksumAt + HASH.size(); at < clear.size(); at += HASH.size()) {
@@ -73,7 +84,7 @@ public record Manifest(Selection selection, long loaderChecksum, SortedSet<Long>
             }
             List<Arch> archs = words.stream().skip(1).map(Arch::parse).toList();
             return new Manifest(
-                    new Selection(words.getFirst().equals(DROP), archs), clear.get(checksumAt, HASH), hashes);
+                    new Selection(words.getFirst().equals(DROP), archs), plan, clear.get(checksumAt, HASH), hashes);
         });
     }
 }

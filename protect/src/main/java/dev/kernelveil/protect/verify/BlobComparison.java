@@ -16,6 +16,7 @@ import dev.kernelveil.protect.seal.Manifest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 
 /** Compares a bare file with the image in its sealed blob, and checks the generated code around the blob. */
@@ -27,6 +28,7 @@ public final class BlobComparison {
             Bytes before,
             Path result,
             Bytes after,
+            Optional<Path> ptxas,
             VendorSecret secret,
             Findings findings,
             BiConsumer<GpuModule, Bytes> observer) {
@@ -53,7 +55,8 @@ public final class BlobComparison {
             switch (Embeddable.read(original, before, manifest.selection())) {
                 case Embeddable.Cuda cuda -> {
                     Expectation expected = Expectation.ofLinkedFile(new Aliases(secret), manifest, Map.of());
-                    new ModuleComparison(cuda.module(), expected, findings).compare(cuda.bytes(), image);
+                    ObfuscatedOriginal.of(manifest, ptxas, secret)
+                            .compare(cuda.module(), cuda.bytes(), image, expected, findings);
                     observer.accept(cuda.module(), image);
                 }
                 case Embeddable.OpenCl openCl -> {

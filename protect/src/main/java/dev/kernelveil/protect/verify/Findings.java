@@ -24,6 +24,7 @@ public final class Findings {
     final Map<String, String> linkedNames = new ConcurrentHashMap<>();
 
     final AtomicInteger images = new AtomicInteger();
+    final AtomicInteger obfuscated = new AtomicInteger();
     final AtomicInteger dropped = new AtomicInteger();
     final AtomicInteger compiled = new AtomicInteger();
     final AtomicInteger registrations = new AtomicInteger();
@@ -52,6 +53,7 @@ public final class Findings {
         visible.addAll(other.visible);
         replacedTexts.addAll(other.replacedTexts);
         images.addAndGet(other.images.get());
+        obfuscated.addAndGet(other.obfuscated.get());
         dropped.addAndGet(other.dropped.get());
         compiled.addAndGet(other.compiled.get());
         registrations.addAndGet(other.registrations.get());
@@ -71,6 +73,7 @@ public final class Findings {
         return new VerifyReport(
                 List.copyOf(problems),
                 images.get(),
+                obfuscated.get(),
                 dropped.get(),
                 compiled.get(),
                 registrations.get(),
