@@ -140,6 +140,8 @@ final class Names {
     }
 
     private static Node unqualified(Cursor in, Node scope) {
+        // The way from a type to a lambda's parameters takes so much stack that it counts as a level of its own.
+        in.descend();
         Node name =
                 switch (in.peek()) {
                     case 'C' -> constructor(in, scope);
@@ -152,7 +154,7 @@ final class Names {
                     }
                     default -> in.atDigit() ? sourceName(in) : operator(in);
                 };
-        return tagged(in, name);
+        return tagged(in, in.ascend(name));
     }
 
     static Node tagged(Cursor in, Node name) {
