@@ -8,7 +8,7 @@ start() {
     case ${1:-} in
     # These run much code a few million times each, so optimising it deeply costs more than it gains.
     protect | verify | retrace) tuning=(-XX:FreqInlineSize=50 -XX:InlineSmallCode=500 -Xmn200m -Xms600m) ;;
-    # These spend their time in the native codecs, and end before the optimising compiler has earned its cost.
+    # These spend their time in native code, and end before the optimising compiler has earned its cost.
     list | extract | audit | nvcc) tuning=(-XX:TieredStopAtLevel=1) ;;
     esac
 

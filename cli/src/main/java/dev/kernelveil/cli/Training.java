@@ -22,6 +22,7 @@ final class Training {
     private static final String KERNEL = """
             .version 8.0
             .target sm_80
+            .address_size 64
             .const .u8 table[2] = {1, 2};
             .entry _Z1kfPf(.param .f32 scale, .param .u64 data) {
                 .shared .u32 slot; .reg .b32 %r<3>; .reg .f32 %f<3>; .reg .b64 %rd<2>; .reg .pred p;
@@ -72,6 +73,16 @@ final class Training {
                         "32",
                         "f32:0.5",
                         "inout:" + kernel + ":" + scratch.resolve("buffer")),
+                List.of("protect", kernel, "-o", result + ".ptx", "--obfuscate", "strong", "--private-table", "*"),
+                // Any program that succeeds can stand in for nvcc here.
+                List.of(
+                        "nvcc",
+                        "--obfuscate",
+                        "light",
+                        "--nvcc",
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "--",
+                        "--version"),
                 List.of("retrace", library));
         for (List<String> command : commands) {
             Terminal terminal = new Terminal(

@@ -98,7 +98,8 @@ class ObfuscateCommandsTest {
         Path rule = folder.resolve("small.d");
         Path flags = Files.writeString(
                 folder.resolve("flags.rsp"),
-                "-arch=sm_80 -gencode arch=compute_90,code=sm_90 --no-compress -MMD -MP -MT \"a target\" -MF " + rule);
+                "-arch=sm_80 -gencode arch=compute_90,code=sm_90 --threads 2 --no-compress -MMD -MP -MT \"a target\" -MF "
+                        + rule);
         Path config =
                 Files.writeString(folder.resolve("kernelveil.toml"), "obfuscate = 'strong'\nlevel = ['second=none']\n");
         List<Object> arguments =
@@ -120,6 +121,36 @@ class ObfuscateCommandsTest {
                         "only_here stays exposed: other modules may read it");
         assertThat(hex(object)).doesNotContain("95e9d15b").contains("9335871b");
         assertThat(Files.readString(rule)).isEqualToIgnoringNewLines(nvccsRule);
+    }
+
+    @Test
+    void aBuildWhoseStepsCannotBeListedIsNotRunInPlain() throws IOException {
+        Path compiler = Files.writeString(
+                folder.resolve("nvcc"), "#!/bin/sh\ncase $* in *--dryrun) echo no listing >&2; exit 3;; esac");
+        assertThat(compiler.toFile().setExecutable(true)).isTrue();
+        assertThat(kernelveil("nvcc", "--obfuscate", "light", "--", compiler, "-c", CRACKME))
+                .isEqualTo(new Outcome(3, "", "no listing\n"));
+    }
+
+    @Test
+    void ptxComesOutObfuscatedAndIsNotEmbeddedInPlain() {
+        Path ptx = folder.resolve("small.ptx");
+        kernelveil("nvcc", "--obfuscate", "light", "--", "-arch=sm_90", "-ptx", shared.resolve("small.cu"), "-o", ptx)
+                .succeeded();
+        assertThat(Tools.text(ptx)).contains(".entry").doesNotContain(String.valueOf(0x5bd1e995));
+
+        Outcome refused = kernelveil(
+                "nvcc",
+                "--obfuscate",
+                "light",
+                "--",
+                "-arch=compute_90",
+                "-fatbin",
+                shared.resolve("crackme.ptx"),
+                "-o",
+                folder.resolve("o"));
+        assertThat(refused.status()).isEqualTo(2);
+        assertThat(refused.err()).contains("would be embedded as it is");
     }
 
     @Test

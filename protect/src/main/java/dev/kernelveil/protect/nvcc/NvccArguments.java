@@ -40,6 +40,10 @@ record NvccArguments(List<String> words) {
         return Arrays.stream(options).anyMatch(words::contains);
     }
 
+    boolean inputsPtx() {
+        return words.stream().anyMatch(word -> word.endsWith(".ptx") && !word.startsWith("-"));
+    }
+
     Optional<String> value(String... spellings) {
         return values(spellings).stream().reduce((_, last) -> last);
     }

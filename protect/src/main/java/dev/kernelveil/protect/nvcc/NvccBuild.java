@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Compiles as nvcc does, by running the steps that {@code nvcc --dryrun} lists, with the PTX obfuscated before ptxas. */
@@ -68,18 +69,18 @@ public final class NvccBuild {
             NvccArguments arguments = NvccArguments.of(given, environment);
             List<String> command =
                     Stream.concat(Stream.of(nvcc), given.stream()).toList();
-            Workshop.Finished listing = workshop.run(
-                    Stream.concat(command.stream(), Stream.of("--dryrun")).toList());
+            if (plan.isIdle() || arguments.has("-dryrun", "--dryrun")) {
+                show(workshop.run(command));
+                return new Result(0, reports);
+            }
+            Workshop.Finished listing = list(command, arguments, workshop);
             Map<String, String> settings = new HashMap<>();
             List<Step> steps = read(listing.err(), settings);
-            if (plan.isIdle()
-                    || listing.status() != 0
-                    || arguments.has("-dryrun", "--dryrun")
-                    || steps.stream().noneMatch(step -> step.runs("cicc") || step.runs("ptxas"))) {
+            if (steps.stream().noneMatch(step -> step.runs("cicc") || step.runs("ptxas") || embedsPtx(step))) {
                 show(workshop.run(command));
             } else {
                 refuseWhatCannotWork(arguments, steps);
-                listing.err().lines().filter(line -> !line.startsWith(STEP)).forEach(err::println);
+                err.print(diagnosticsOf(listing));
                 workshop.environment.putAll(settings);
                 replay(steps, arguments, workshop);
             }
@@ -90,6 +91,28 @@ public final class NvccBuild {
         } catch (IOException e) {
             throw new BadInputException("cannot write the build's files: " + e.getMessage(), e);
         }
+    }
+
+    /** A listing that fails ends the build: nvcc itself might succeed, with plain code. */
+    private static Workshop.Finished list(List<String> command, NvccArguments arguments, Workshop workshop) {
+        if (arguments.words().stream().anyMatch(word -> word.matches("(-t|--threads)=?\\d*"))) {
+            // With several threads the listing is out of order, or breaks off.
+            workshop.environment.merge("NVCC_APPEND_FLAGS", " --threads 1", String::concat);
+        }
+        Workshop.Finished listing = workshop.run(
+                Stream.concat(command.stream(), Stream.of("--dryrun")).toList());
+        if (listing.status() != 0) {
+            throw new Failed(new Workshop.Finished(listing.status(), listing.out(), diagnosticsOf(listing)));
+        }
+        return listing;
+    }
+
+    private static String diagnosticsOf(Workshop.Finished listing) {
+        return listing.err()
+                .lines()
+                .filter(line -> !line.startsWith(STEP) && !line.contains("redefinition for option 'threads'"))
+                .map(line -> line + "\n")
+                .collect(Collectors.joining());
     }
 
     private static List<Step> read(String listing, Map<String, String> settings) {
@@ -117,6 +140,10 @@ public final class NvccBuild {
         if (arguments.has("-keep", "--keep", "-save-temps", "--save-temps")) {
             throw new BadInputException("--keep would leave the plain code on disk; leave it out");
         }
+        if (steps.stream().anyMatch(NvccBuild::embedsPtx) && arguments.inputsPtx()) {
+            throw new BadInputException(
+                    "a .ptx input would be embedded as it is; obfuscate it with 'kernelveil protect --obfuscate', and compile that with nvcc");
+        }
         for (Step step : steps) {
             if (step.runs("cicc")
                     && step.words().stream().anyMatch(List.of("-olto", "-lto", "--emit-optix-ir")::contains)) {
@@ -124,6 +151,10 @@ public final class NvccBuild {
                         "-dlto and OptiX IR do not go through PTX, so they cannot be obfuscated; use -rdc=true without them");
             }
         }
+    }
+
+    private static boolean embedsPtx(Step step) {
+        return step.runs("fatbinary") && step.text().contains("kind=ptx");
     }
 
     private void replay(List<Step> steps, NvccArguments arguments, Workshop workshop) throws IOException {
@@ -140,9 +171,10 @@ public final class NvccBuild {
                 pending.put(step.output(), new Unit(workshop.newFile(".ptx"), Optional.of(step), new ArrayList<>()));
                 show(workshop.run(step.with(step.output(), Objects.requireNonNull(pending.get(step.output())).ptx)));
             } else if (step.runs("ptxas")) {
-                pending.computeIfAbsent(step.ptx(), ptx -> new Unit(ptx, Optional.empty(), new ArrayList<>()))
-                        .assemblers
-                        .add(step);
+                Unit unit =
+                        pending.computeIfAbsent(step.ptx(), ptx -> new Unit(ptx, Optional.empty(), new ArrayList<>()));
+                // Without an output, the step only checks the syntax, as the build of the unit does too.
+                step.valueOf("-o").ifPresent(_ -> unit.assemblers.add(step));
             } else if (step.words().contains("-E") || step.runs("cudafe++")) {
                 // These go first, because the host code tells which tables are private.
                 show(workshop.run(step));
@@ -172,10 +204,6 @@ public final class NvccBuild {
             reports.add(result.report());
             if (unit.cicc.isPresent()) {
                 Files.write(entry.getKey(), result.ptx().array());
-            } else if (steps.stream()
-                    .anyMatch(step -> step.runs("fatbinary") && step.text().contains("file=" + unit.ptx))) {
-                throw new BadInputException(unit.ptx
-                        + " would be embedded as it is; obfuscate it first, with kernelveil protect --obfuscate");
             }
             for (int i = 0; i < unit.assemblers.size(); i++) {
                 Step step = unit.assemblers.get(i);
