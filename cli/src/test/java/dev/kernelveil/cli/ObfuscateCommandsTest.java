@@ -154,6 +154,31 @@ class ObfuscateCommandsTest {
     }
 
     @Test
+    void cuda12BuildsWithSeveralThreadsAndTheResultCanBeProtected() {
+        Path older = Path.of(Tools.once("cuda_prefix 12.4"), "bin/nvcc");
+        Path program = folder.resolve("crackme");
+        Outcome outcome = kernelveil(
+                        "nvcc",
+                        "--obfuscate",
+                        "strong",
+                        "--",
+                        older,
+                        "-arch=sm_80",
+                        "-gencode=arch=compute_52,code=sm_52",
+                        "--threads",
+                        2,
+                        CRACKME,
+                        "-o",
+                        program)
+                .succeeded();
+
+        assertThat(outcome.err()).contains("for sm_52", "for sm_80");
+        assertAcceptsTheKey(program);
+        kernelveil("protect", program, "-o", folder.resolve("sealed")).succeeded();
+        kernelveil("verify", program, folder.resolve("sealed")).succeeded();
+    }
+
+    @Test
     void aTableThatTheHostWritesStaysAsItIs() {
         Outcome outcome = kernelveil(
                         "nvcc",

@@ -1,5 +1,7 @@
 package dev.kernelveil.protect.nvcc;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
@@ -31,6 +33,9 @@ import java.util.stream.Stream;
 /** Compiles as nvcc does, by running the steps that {@code nvcc --dryrun} lists, with the PTX obfuscated before ptxas. */
 public final class NvccBuild {
     private static final String STEP = "#$ ";
+    /** The fatbinary of CUDA 12 takes the first line for a comment, and drops it. */
+    private static final String HEADER = "//\n";
+
     private static final Pattern SETTING = Pattern.compile("(\\w+)=(.*)");
     private static final Pattern VERBOSE = Pattern.compile("(?m)^(ptxas info| +\\d+ bytes stack frame).*\\R?");
 
@@ -203,7 +208,8 @@ public final class NvccBuild {
             Obfuscated result = CheckedBuild.run(new Obfuscator(plain, plan, hostOf(unit, steps), secret), targets);
             reports.add(result.report());
             if (unit.cicc.isPresent()) {
-                Files.write(entry.getKey(), result.ptx().array());
+                Files.writeString(
+                        entry.getKey(), HEADER + new String(result.ptx().array(), ISO_8859_1), ISO_8859_1);
             }
             for (int i = 0; i < unit.assemblers.size(); i++) {
                 Step step = unit.assemblers.get(i);
