@@ -2,6 +2,7 @@ package dev.kernelveil.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.keys.VendorSecret;
@@ -102,6 +103,12 @@ class ObfuscatedResultsTest {
         String ptx = kernel(".global .u32 table[2] = {1, 2};" + variables, "mov.u64 %a, table;" + code);
         assertThat(obfuscate(ptx, Level.LIGHT).report().tables())
                 .contains(new ObfuscationReport.TableRow("table", 8, exposure));
+    }
+
+    @Test
+    void debugCodeIsRefused() {
+        assertThatThrownBy(() -> obfuscate(kernel("", "").replace("sm_90", "sm_90, debug"), Level.LIGHT))
+                .hasMessageContaining("-G");
     }
 
     private static String kernel(String variables, String code) {

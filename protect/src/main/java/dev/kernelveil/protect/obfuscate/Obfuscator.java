@@ -31,6 +31,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,8 @@ import org.jspecify.annotations.Nullable;
 public final class Obfuscator {
     /** Leaves half of the 64 KB of constant memory to the module itself and to those that it is linked with. */
     private static final long CONSTANT_ROOM = 32 << 10;
+
+    private static final Pattern DEBUG_TARGET = Pattern.compile("\\.target\\s[\\w\\s,]*\\bdebug\\b");
 
     private record Pass(Set<Level> levels, boolean addsBranches, Consumer<Body> work) {}
 
@@ -78,6 +81,10 @@ public final class Obfuscator {
 
     /** Line numbers and other debug data are dropped: they would show the way back. */
     public Obfuscator(byte[] ptx, Plan plan, Host host, VendorSecret secret) {
+        if (DEBUG_TARGET.matcher(new String(ptx, ISO_8859_1)).find()) {
+            // Without its debug data ptxas would optimise it, and so round differently.
+            throw new BadInputException("was compiled with -G, and cannot be obfuscated; build it without");
+        }
         PtxEditor editor = PtxEditor.of(ptx);
         editor.stripDebug();
         // Printed once, so that each instruction has a line of its own.
