@@ -13,9 +13,13 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Spreads work over all cores, while results and the first failure still come in the order of the input. */
+/** Spreads work over the cores, while results and the first failure still come in the order of the input. */
 public final class Parallel {
-    private static final ForkJoinPool POOL = new ForkJoinPool();
+    /** Each thread keeps buffers for its largest image, and more threads than this finish no sooner. */
+    private static final int MOST_THREADS = 8;
+
+    private static final ForkJoinPool POOL =
+            new ForkJoinPool(Math.min(MOST_THREADS, Runtime.getRuntime().availableProcessors()));
 
     /** Bounds the memory that finished results take while they wait for an earlier one. */
     private static final long BYTES_AHEAD = (16L * POOL.getParallelism()) << 20;
