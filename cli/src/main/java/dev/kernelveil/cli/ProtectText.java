@@ -53,12 +53,13 @@ record ProtectText(ProtectReport report, PrintWriter out, boolean brief) {
         } else if (report.sealedBytes() > 0) {
             double sealed = report.sealedBytes() / MB;
             line(
-                    "Loading unseals %s: budget %.1f ms and %s of memory (%s ms and %s MB per sealed MB).",
+                    "Loading unseals %s: budget %.1f ms and %s of memory (%s ms and %s MB per sealed MB), and briefly %s more.",
                     size(report.sealedBytes()),
                     Math.max(0.1, sealed * ProtectReport.LOAD_MILLISECONDS_PER_MB),
                     size((long) (report.sealedBytes() * ProtectReport.LOAD_MEMORY_PER_MB)),
                     ProtectReport.LOAD_MILLISECONDS_PER_MB,
-                    ProtectReport.LOAD_MEMORY_PER_MB);
+                    ProtectReport.LOAD_MEMORY_PER_MB,
+                    size(ProtectReport.LOAD_MEMORY_AT_PEAK));
         } else {
             line(
                     "Not sealed: %s, so anyone can still read the code.",

@@ -39,10 +39,13 @@ public record ProtectReport(
         List<String> idleGlobs,
         List<FileOutcome> files,
         List<ObfuscationReport> obfuscated) {
-    /** Loading is measured in bench/protect; these are the bounds that it checks. */
+    /** Bounds on what bench/protect measures. */
     public static final double LOAD_MILLISECONDS_PER_MB = 0.5;
 
     public static final double LOAD_MEMORY_PER_MB = 1.05;
+
+    /** The sealed pages that are mapped while they are read, which the kernel may hand out 2 MB at a time. */
+    public static final long LOAD_MEMORY_AT_PEAK = 2 << 20;
 
     /** Counts of the input's images, and then of the output's; in a package, of those that are not sealed. */
     public record Images(
