@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 
 /** What the comparisons have found so far. Any thread may add to it. */
 public final class Findings {
@@ -60,8 +61,13 @@ public final class Findings {
     }
 
     /** A name that one part hides still counts as visible if another part shows it. */
-    void searchForHidden(Bytes whole) {
-        new LeakSearch(Set.copyOf(hidden)).in(whole, Span.of(0, whole.size()), (name, _) -> visible.add(name));
+    <T> void searchForHidden(Map<T, Bytes> parts, BiConsumer<T, String> found) {
+        hidden.removeAll(visible);
+        LeakSearch search = new LeakSearch(Set.copyOf(hidden));
+        parts.forEach((part, bytes) -> search.in(bytes, Span.of(0, bytes.size()), (name, _) -> {
+            found.accept(part, name);
+            visible.add(name);
+        }));
         hidden.removeAll(visible);
     }
 

@@ -9,6 +9,7 @@ import dev.kernelveil.protect.binary.LinkedBinary;
 import dev.kernelveil.protect.names.Aliases;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Checks a protected static library: each object as it would be checked alone, their calls, and the index. */
@@ -50,7 +51,7 @@ public final class LibraryComparison {
             }
             links.compare(total::problem);
             compareIndexes(before.index(), after.index(), defined, aliases);
-            total.searchForHidden(result.bytes());
+            total.searchForHidden(Map.of(result.name(), result.bytes()), (_, _) -> {});
         });
     }
 

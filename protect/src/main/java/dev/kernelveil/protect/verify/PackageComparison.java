@@ -3,7 +3,6 @@ package dev.kernelveil.protect.verify;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Scratch;
-import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.archive.Indexes;
 import dev.kernelveil.formats.archive.Member;
 import dev.kernelveil.formats.archive.Unpacker;
@@ -150,17 +149,14 @@ public final class PackageComparison {
 
     /** A name is gone only if no file shows it. A renamed import must not be left in any file that was rewritten. */
     private void searchNames(Set<String> renamedImports) {
-        total.hidden.removeAll(total.visible);
-        LeakSearch search = new LeakSearch(Set.copyOf(total.hidden));
-        results.forEach((file, result) ->
-                search.in(result.bytes(), Span.of(0, result.bytes().size()), (name, _) -> {
-                    if (renamedImports.contains(name)
-                            && changes.containsKey(file.member())
-                            && file.cuda().isEmpty()) {
-                        total.problem(file.path() + ": the name " + name + " is still in the file");
-                    }
-                    total.visible.add(name);
-                }));
-        total.hidden.removeAll(total.visible);
+        Map<PackagedFile, Bytes> contents = new LinkedHashMap<>();
+        results.forEach((file, result) -> contents.put(file, result.bytes()));
+        total.searchForHidden(contents, (file, name) -> {
+            if (renamedImports.contains(name)
+                    && changes.containsKey(file.member())
+                    && file.cuda().isEmpty()) {
+                total.problem(file.path() + ": the name " + name + " is still in the file");
+            }
+        });
     }
 }
