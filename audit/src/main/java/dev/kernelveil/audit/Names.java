@@ -2,11 +2,10 @@ package dev.kernelveil.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.Parallel;
 import dev.kernelveil.formats.demangle.Demangler;
 import dev.kernelveil.formats.text.Display;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -50,10 +49,6 @@ public final class Names {
     }
 
     public static byte[] sha256(String text) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return Bytes.of(text.getBytes(UTF_8)).sha256();
     }
 }

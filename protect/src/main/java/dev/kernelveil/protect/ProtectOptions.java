@@ -51,11 +51,6 @@ public record ProtectOptions(
                 globs, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, ptxas, packages, obfuscation);
     }
 
-    public ProtectOptions withoutSeal() {
-        return new ProtectOptions(
-                keep, usedBy, dropPtx, archs, bestCompression, false, map, debugFile, ptxas, packages, obfuscation);
-    }
-
     public ProtectOptions obfuscating(Plan plan, Optional<Path> assembler) {
         return new ProtectOptions(
                 keep, usedBy, dropPtx, archs, bestCompression, seal, map, debugFile, assembler, packages, plan);

@@ -33,10 +33,6 @@ public sealed interface GpuCode {
         public String label() {
             return name().toLowerCase(Locale.ROOT);
         }
-
-        public boolean isSource() {
-            return this == OPENCL || this == CUDA || this == TRITON;
-        }
     }
 
     Kind kind();
