@@ -3,6 +3,10 @@
 
 KERNELVEIL_CACHE=${KERNELVEIL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kernelveil}
 
+conda_command() { command -v micromamba || command -v mamba || command -v conda; }
+
+can_install_tools() { [[ $(uname -sm) == "Linux x86_64" ]] && { conda_command && command -v apt-get; } >/dev/null; }
+
 # conda_prefix NAME SPEC...: prints the folder that holds these conda-forge packages, installing them once.
 conda_prefix() (
     local prefix=$KERNELVEIL_CACHE/$1 installer
@@ -11,7 +15,7 @@ conda_prefix() (
     exec 8>"$prefix.lock"
     ! command -v flock >/dev/null || flock 8
     if [[ ! -f $prefix/.specs || $(<"$prefix/.specs") != "$*" ]]; then
-        installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+        installer=$(conda_command) || {
             echo "kernelveil: $* must be installed from conda-forge; install micromamba first" >&2
             return 2
         }

@@ -24,11 +24,11 @@ class DistributionTest {
 
     @BeforeAll
     static void buildAndUnpack() throws IOException {
-        built = Tools.run(installed, FreshClone.ENVIRONMENT, FreshClone.FOLDER.resolve("scripts/dist"))
+        built = Tools.run(installed, FreshClone.ENVIRONMENT, FreshClone.folder().resolve("scripts/dist"))
                 .succeeded()
                 .out()
                 .lines()
-                .map(FreshClone.FOLDER::resolve)
+                .map(FreshClone.folder()::resolve)
                 .toList();
         Path top = Files.createDirectory(installed.resolve("my tools"));
         Tools.run("tar", "-xf", built.getFirst(), "-C", top, "--strip-components", 1)
@@ -83,7 +83,8 @@ class DistributionTest {
 
     @Test
     void aCloneRunsThroughALink() throws IOException {
-        doesTheMainJob(Files.createSymbolicLink(folder.resolve("link"), FreshClone.FOLDER.resolve("kernelveil")));
+        doesTheMainJob(Files.createSymbolicLink(
+                folder.resolve("link"), FreshClone.folder().resolve("kernelveil")));
     }
 
     @Test

@@ -52,7 +52,7 @@ class DocsTest {
     void theCommandsSucceedInOrder(Path page, @TempDir Path folder) {
         Tools.once("runtime/client/build build/client linux-x86_64 windows-x86_64");
         String path = Stream.of(
-                        FreshClone.FOLDER,
+                        FreshClone.folder(),
                         Tools.ROOT.resolve("build/client/linux-x86_64"),
                         Tools.cuda().resolve("bin"),
                         Packages.bin(),
@@ -61,12 +61,12 @@ class DocsTest {
                 .collect(Collectors.joining(":"));
         Map<String, String> environment = Map.of(
                 "PATH", path,
-                "CLONE", FreshClone.FOLDER.toString(),
+                "CLONE", FreshClone.folder().toString(),
                 "SAMPLES", Samples.named("").toString(),
                 "KERNELVEIL_HOME", folder.resolve("home").toString(),
                 "KERNELVEIL_SITE", folder.resolve("machine.id").toString(),
                 "XDG_STATE_HOME", folder.resolve("state").toString(),
-                "LD_LIBRARY_PATH", Pocl.ENVIRONMENT.get("LD_LIBRARY_PATH"),
+                "LD_LIBRARY_PATH", Pocl.environment().get("LD_LIBRARY_PATH"),
                 "OCL_ICD_VENDORS", Tools.once("opencl_prefix") + "/etc/OpenCL/vendors",
                 "LIBRARY_PATH", Tools.cuda().resolve("lib").toString());
         String name = page.getFileName().toString().replace(".md", "");

@@ -6,7 +6,11 @@ import java.util.Map;
 /** The working tree, cloned from a git URL into a path with spaces. The tests share it, since building it is slow. */
 final class FreshClone {
     static final Map<String, String> ENVIRONMENT = Map.of("KERNELVEIL_KEY", Cli.SECRET, "JAVA_HOME", "");
-    static final Path FOLDER = Path.of(Tools.once("""
+
+    private FreshClone() {}
+
+    static Path folder() {
+        return Path.of(Tools.once("""
             set -e
             parent='%s'
             git init --quiet --bare "$parent/origin.git"
@@ -16,6 +20,5 @@ final class FreshClone {
             git clone --quiet "file://$parent/origin.git" "$parent/fresh copy"
             echo "$parent/fresh copy"
             """.formatted(Tools.SHARED)));
-
-    private FreshClone() {}
+    }
 }

@@ -49,7 +49,7 @@ class IntegrationTest {
                         "my build",
                         "-DCMAKE_BUILD_TYPE=Release",
                         "-DCMAKE_INSTALL_LIBDIR=lib",
-                        "-DKernelveil_DIR=" + FreshClone.FOLDER.resolve("cmake"))
+                        "-DKernelveil_DIR=" + FreshClone.folder().resolve("cmake"))
                 .succeeded();
         Path library = folder.resolve("my build/libsdk.so");
         Path original = folder.resolve("my build/kernelveil/sdk/Release/original/libsdk.so.1.0");
@@ -98,7 +98,7 @@ class IntegrationTest {
                 .map(line -> "\"$0\"/" + line)
                 .toList();
         Files.copy(Samples.SDK, folder.resolve("libsdk.so"));
-        Tools.run(folder, FreshClone.ENVIRONMENT, "bash", "-ec", String.join("\n", commands), FreshClone.FOLDER)
+        Tools.run(folder, FreshClone.ENVIRONMENT, "bash", "-ec", String.join("\n", commands), FreshClone.folder())
                 .succeeded();
         assertThat(folder.resolve("kernelveil.sarif")).content().contains("2.1.0", "dist/libsdk.so");
     }

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 class LauncherTest {
     @Test
     void theReadmesFirstCommandBuildsAndRunsInAFreshCloneWithSpacesInItsPath(@TempDir Path folder) throws IOException {
-        Path copy = FreshClone.FOLDER;
+        Path copy = FreshClone.folder();
         String readme = Files.readString(copy.resolve("README.md"));
         String command = readme.lines()
                 .filter(line -> line.startsWith("./kernelveil protect"))

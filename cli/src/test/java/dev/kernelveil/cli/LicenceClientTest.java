@@ -30,7 +30,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -45,8 +45,13 @@ class LicenceClientTest {
     static Path shared;
 
     private static Cli vendor;
-    private static Store store;
+
+    @AutoClose
     private static LicenceServer server;
+
+    @AutoClose
+    private static Store store;
+
     private static LicensedProgram program;
 
     @TempDir
@@ -76,12 +81,6 @@ class LicenceClientTest {
                 new ServerKeySource(vendor.environment(), Optional.empty()).findFor(store),
                 LicenceServer.Options.onFreePorts(),
                 Throwable::printStackTrace);
-    }
-
-    @AfterAll
-    static void stop() {
-        server.close();
-        store.close();
     }
 
     /** A customer's machine, with its own site file and state folder. */

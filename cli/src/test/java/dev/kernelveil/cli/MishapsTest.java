@@ -34,7 +34,7 @@ class MishapsTest {
 
     /** A limit on the size of files fails a write just as a full disk does, and needs no root. */
     private void fillDiskWith(String command) {
-        String launcher = "'" + FreshClone.FOLDER.resolve("kernelveil") + "' ";
+        String launcher = "'" + FreshClone.folder().resolve("kernelveil") + "' ";
         inShell(launcher + "--version").succeeded();
         inShell("ulimit -f 8; " + launcher + command).wasRefused("cannot write", "File too large");
     }

@@ -32,7 +32,7 @@ class OpenClBundleTest {
                 Stream.of(compiler, "-O2", "-Wall", "-Wextra", "-Werror", "-I" + folder, source, "-o", name);
         Pocl.run(
                         folder,
-                        Stream.of(line, Stream.of(options), Pocl.COMPILER_OPTIONS.stream())
+                        Stream.of(line, Stream.of(options), Pocl.compilerOptions().stream())
                                 .flatMap(words -> words)
                                 .toArray())
                 .succeeded();
@@ -123,7 +123,7 @@ class OpenClBundleTest {
     void withoutSourceOnlyTheCompiledOptionsBuild(String language) {
         List<Object> host =
                 host(language, "--spirv", "--no-source", "--build-options", "-DGAIN=3", "--build-options", "");
-        Outcome outcome = run(host, Pocl.ENVIRONMENT, "-DGAIN=3", "", "-DGAIN=30");
+        Outcome outcome = run(host, Pocl.environment(), "-DGAIN=3", "", "-DGAIN=30");
         assertThat(outcome.after("built")).containsExactly("63 compiled", "42 compiled", "nothing");
         assertThat(outcome.err()).contains("no form for this device and these build options");
     }
@@ -132,14 +132,14 @@ class OpenClBundleTest {
     @CsvSource({"--spirv, 42 compiled", "--no-source, nothing"})
     void anotherDeviceDoesNotGetTheBinary(String more, String expected) {
         List<Object> host = host("h", "--precompile", more);
-        assertThat(run(host, Pocl.ENVIRONMENT, "").out()).contains("42 compiled");
+        assertThat(run(host, Pocl.environment(), "").out()).contains("42 compiled");
         assertThat(run(host, Pocl.with(Map.of("POCL_DEVICES", "basic")), "").after("built"))
                 .containsExactly(expected);
     }
 
     @Test
     void theClearTextIsWipedBeforeItIsFreed() {
-        Outcome outcome = run(host("h"), Pocl.ENVIRONMENT, "");
+        Outcome outcome = run(host("h"), Pocl.environment(), "");
         assertThat(outcome.after("built")).containsExactly("42 source");
         assertThat(outcome.after("freed"))
                 .as("without a wipe, and by the header")
@@ -151,7 +151,7 @@ class OpenClBundleTest {
         Path source = Pocl.EXAMPLE.resolveSibling("enhance.c");
         Tools.run(
                         folder,
-                        Pocl.with(Map.of("LDFLAGS", String.join(" ", Pocl.COMPILER_OPTIONS))),
+                        Pocl.with(Map.of("LDFLAGS", String.join(" ", Pocl.compilerOptions()))),
                         Pocl.EXAMPLE.resolveSibling("build"))
                 .succeeded();
         List<String> expected = Pocl.run(folder, "./plain").succeeded().after("result");

@@ -14,7 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,15 +24,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs source that trips up renamers, before and after protection. */
 class OpenClHazardsTest {
-    private static final OpenCl PLATFORM = new OpenCl(Pocl.ENVIRONMENT);
+    @AutoClose
+    private static OpenCl platform;
+
     private static final Pattern CLAIM = Pattern.compile("(?m)^(?:gives (.*)-> (.*)|holds (.*))\n");
 
     @TempDir
     Path folder;
 
-    @AfterAll
-    static void stop() {
-        PLATFORM.close();
+    @BeforeAll
+    static void start() {
+        platform = new OpenCl(Pocl.environment());
     }
 
     static Stream<Named<String>> hazards() {
@@ -43,7 +46,7 @@ class OpenClHazardsTest {
 
     private static String numbers(String source, String options, int count) {
         Launch launch = Launch.of("k", Dim3.of(1), Dim3.of(1), List.of(Argument.buffer(Bytes.zeros(4L * count))));
-        Bytes out = PLATFORM.program(PLATFORM.devices().getFirst(), Bytes.of(source), options)
+        Bytes out = platform.program(platform.devices().getFirst(), Bytes.of(source), options)
                 .run(launch)
                 .buffers()
                 .getFirst();
@@ -103,7 +106,7 @@ class OpenClHazardsTest {
     private static String ir(Path source, String standard) {
         return Tools.run(
                         source.getParent(),
-                        Pocl.ENVIRONMENT,
+                        Pocl.environment(),
                         Pocl.tool("clang-19"),
                         "-target",
                         "spir64",

@@ -15,7 +15,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,7 +24,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** OpenCL source that a finished binary holds as strings. */
 class OpenClStringsTest {
-    private static final OpenCl PLATFORM = new OpenCl(Pocl.ENVIRONMENT);
+    @AutoClose
+    private static OpenCl platform;
+
     private static final String OPTIONS = "-DOFFSET=tuned()+1";
 
     /** The kernel of each writes the way's number, from 1. */
@@ -45,9 +48,9 @@ class OpenClStringsTest {
     @TempDir
     Path folder;
 
-    @AfterAll
-    static void stop() {
-        PLATFORM.close();
+    @BeforeAll
+    static void start() {
+        platform = new OpenCl(Pocl.environment());
     }
 
     private Path compile(String compiler, String name, String options) {
@@ -62,7 +65,7 @@ class OpenClStringsTest {
 
     private static int resultOf(String source) {
         Launch launch = Launch.of("k", Dim3.of(1), Dim3.of(1), List.of(Argument.buffer(Bytes.zeros(4))));
-        return PLATFORM.program(PLATFORM.devices().getFirst(), Bytes.of(source), OPTIONS)
+        return platform.program(platform.devices().getFirst(), Bytes.of(source), OPTIONS)
                 .run(launch)
                 .buffers()
                 .getFirst()
@@ -174,7 +177,7 @@ class OpenClStringsTest {
     void aLicensedApplicationComputesTheSameOrEnds() {
         Tools.run(
                         folder,
-                        Pocl.with(Map.of("LDFLAGS", String.join(" ", Pocl.COMPILER_OPTIONS))),
+                        Pocl.with(Map.of("LDFLAGS", String.join(" ", Pocl.compilerOptions()))),
                         Pocl.EXAMPLE.resolveSibling("build"))
                 .succeeded();
         Path plain = folder.resolve("plain");

@@ -14,30 +14,39 @@ import java.util.stream.Stream;
 
 /** The OpenCL platform of the tests, and the compilers beside it. */
 final class Pocl {
-    static final Path PREFIX = Path.of(Tools.once("opencl_prefix"));
     static final Path EXAMPLE = Tools.ROOT.resolve("examples/opencl/enhance.cl");
 
     /** Some of the example's comments and private names. */
     static final String[] SECRETS = {"tone curve", "edge_weight", "SHOULDER_START", "toe_gain", "noisy_image"};
 
-    /** The prefix's other libraries would displace the system's. */
-    private static final Path LOADER = Path.of(
-            Tools.once(
-                    "d=$KERNELVEIL_CACHE/opencl-loader && mkdir -p \"$d\" && ln -sf \"$(opencl_prefix)\"/lib/libOpenCL.so* \"$d\" && echo \"$d\""));
-
-    static final Map<String, String> ENVIRONMENT = Map.of(
-            "KERNELVEIL_KEY", Cli.SECRET,
-            "OCL_ICD_VENDORS", PREFIX.resolve("etc/OpenCL/vendors").toString(),
-            "POCL_CACHE_DIR", LOADER.resolveSibling("pocl-cache").toString(),
-            "LD_LIBRARY_PATH", LOADER.toString(),
-            "PATH", PREFIX.resolve("bin") + ":" + System.getenv("PATH"));
-
-    static final List<String> COMPILER_OPTIONS = List.of("-I" + PREFIX.resolve("include"), "-L" + LOADER, "-lOpenCL");
-
     private Pocl() {}
 
+    private static Path prefix() {
+        return Path.of(Tools.once("opencl_prefix"));
+    }
+
+    /** The prefix's other libraries would displace the system's. */
+    private static Path loader() {
+        return Path.of(
+                Tools.once(
+                        "d=$KERNELVEIL_CACHE/opencl-loader && mkdir -p \"$d\" && ln -sf \"$(opencl_prefix)\"/lib/libOpenCL.so* \"$d\" && echo \"$d\""));
+    }
+
+    static Map<String, String> environment() {
+        return Map.of(
+                "KERNELVEIL_KEY", Cli.SECRET,
+                "OCL_ICD_VENDORS", prefix().resolve("etc/OpenCL/vendors").toString(),
+                "POCL_CACHE_DIR", loader().resolveSibling("pocl-cache").toString(),
+                "LD_LIBRARY_PATH", loader().toString(),
+                "PATH", prefix().resolve("bin") + ":" + System.getenv("PATH"));
+    }
+
+    static List<String> compilerOptions() {
+        return List.of("-I" + prefix().resolve("include"), "-L" + loader(), "-lOpenCL");
+    }
+
     static Outcome kernelveil(Object... arguments) {
-        return new Cli(ENVIRONMENT, "").run(arguments);
+        return new Cli(environment(), "").run(arguments);
     }
 
     /** Returns the output. Marks and licences are recorded beside it. */
@@ -50,13 +59,13 @@ final class Pocl {
     }
 
     static Map<String, String> with(Map<String, String> more) {
-        Map<String, String> environment = new HashMap<>(ENVIRONMENT);
+        Map<String, String> environment = new HashMap<>(environment());
         environment.putAll(more);
         return environment;
     }
 
     static Outcome run(Path folder, Object... command) {
-        return Tools.run(folder, ENVIRONMENT, command);
+        return Tools.run(folder, environment(), command);
     }
 
     /** The environment of a customer who has this text as a licence. */
@@ -69,7 +78,7 @@ final class Pocl {
     }
 
     static Path tool(String name) {
-        return PREFIX.resolve("bin").resolve(name);
+        return prefix().resolve("bin").resolve(name);
     }
 
     static Path resource(String name) {

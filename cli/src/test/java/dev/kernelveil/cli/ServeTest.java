@@ -51,7 +51,7 @@ class ServeTest {
         Map<String, String> environment =
                 Map.of("KERNELVEIL_HOME", serverHome.toString(), "KERNELVEIL_SERVER_KEY", Files.readString(serverKey));
         var builder = new ProcessBuilder(
-                FreshClone.FOLDER.resolve("kernelveil").toString(),
+                FreshClone.folder().resolve("kernelveil").toString(),
                 "serve",
                 "--port",
                 "0",

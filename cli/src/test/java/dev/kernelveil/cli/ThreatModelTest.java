@@ -12,7 +12,7 @@ class ThreatModelTest {
     @ParameterizedTest
     @ValueSource(strings = {"runtime", "driver", "opencl"})
     void theDocsShowWhatEachAttemptGets(String part) throws IOException {
-        String table = Tools.run(FreshClone.FOLDER, FreshClone.ENVIRONMENT, "bench/threats", part)
+        String table = Tools.run(FreshClone.folder(), FreshClone.ENVIRONMENT, "bench/threats", part)
                 .succeeded()
                 .out();
         assertThat(table).contains("| code, ");

@@ -1,6 +1,7 @@
 package dev.kernelveil.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -78,6 +79,7 @@ final class Tools {
     }
 
     static Outcome run(Path folder, Map<String, String> environment, Object... command) {
+        assumeFalse(Boolean.getBoolean("kernelveil.jdkOnly"), "this needs more than a JDK");
         try {
             Path out = Files.createTempFile("kernelveil", ".out");
             Path err = Files.createTempFile("kernelveil", ".err");

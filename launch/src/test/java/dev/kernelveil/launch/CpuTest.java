@@ -121,7 +121,8 @@ class CpuTest {
                 .findFirst()
                 .orElseThrow();
         Launch launch = sample.launch().withVariables(Map.of("numbers", Bytes.zeros(8)), List.of());
-        assertThatThrownBy(() -> Cpu.run(PtxModule.parse(sample.ptx().getBytes(UTF_8)), launch))
+        PtxModule module = PtxModule.parse(sample.ptx().getBytes(UTF_8));
+        assertThatThrownBy(() -> Cpu.run(module, launch))
                 .isInstanceOf(KernelFault.class)
                 .hasMessageMatching(
                         ".*assertion `middle\\[-1] == -6` failed in void initialised_pointers.*calls.cu:\\d+");

@@ -1,14 +1,13 @@
 package dev.kernelveil.launch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.kernelveil.formats.Bytes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -34,11 +33,7 @@ public final class Resources {
     }
 
     static String digest(Bytes bytes) {
-        try {
-            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes.array()), 0, 8);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return HexFormat.of().formatHex(bytes.sha256(), 0, 8);
     }
 
     /** Compiled once for each content. Without fusing, so that a GPU's floats can be matched bit for bit. */
@@ -57,6 +52,7 @@ public final class Resources {
 
     /** Runs a script that may use the functions of {@code scripts/tools.sh}. */
     public static void shell(String script, Path... arguments) {
+        assumeFalse(Boolean.getBoolean("kernelveil.jdkOnly"), "this needs a CUDA compiler");
         List<String> command = new ArrayList<>(List.of("bash", "-ec", "source scripts/tools.sh; " + script, "test"));
         Arrays.stream(arguments).map(Path::toString).forEach(command::add);
         try {

@@ -2,6 +2,7 @@ package dev.kernelveil.licensing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -42,6 +43,7 @@ public enum Backend {
     }
 
     static synchronized String place() {
+        assumeFalse(Boolean.getBoolean("kernelveil.jdkOnly"), "this needs PostgreSQL");
         try {
             if (postgres == null) {
                 try (var free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {

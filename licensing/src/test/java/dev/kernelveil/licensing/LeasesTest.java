@@ -20,9 +20,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,7 +42,9 @@ class LeasesTest {
     @Parameter
     Backend backend;
 
+    @AutoClose
     private Shop shop;
+
     private URI server;
 
     @BeforeEach
@@ -50,9 +54,8 @@ class LeasesTest {
     }
 
     @AfterEach
-    void stop() {
-        shop.close();
-        assertThat(shop.failures).isEmpty();
+    void theServerNeverFailed() {
+        assertThat(shop == null ? List.of() : shop.failures).isEmpty();
     }
 
     private static Optional<Instant> inDays(int days) {
