@@ -22,10 +22,7 @@ endif()
 
 # The file is absent until it is verified, so a failure leaves nothing to ship, and the next build links again.
 file(REMOVE "${FILE}" "${record}")
-execute_process(COMMAND ${KERNELVEIL} protect "${ORIGINAL}" -o "${unverified}" ${OPTIONS} RESULT_VARIABLE status)
-if(status EQUAL 0)
-  execute_process(COMMAND ${KERNELVEIL} verify "${ORIGINAL}" "${unverified}" RESULT_VARIABLE status)
-endif()
+execute_process(COMMAND ${KERNELVEIL} protect "${ORIGINAL}" -o "${unverified}" --verify ${OPTIONS} RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "${name} could not be protected (${status}), and is removed")
 endif()

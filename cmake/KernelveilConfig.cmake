@@ -63,8 +63,7 @@ function(kernelveil_embed target input header)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/kernelveil/${target}")
   add_custom_command(
     OUTPUT "${folder}/include/${header}"
-    COMMAND ${KERNELVEIL_COMMAND} protect "${input}" -o "${folder}/unverified/${header}" ${options}
-    COMMAND ${KERNELVEIL_COMMAND} verify "${input}" "${folder}/unverified/${header}"
+    COMMAND ${KERNELVEIL_COMMAND} protect "${input}" -o "${folder}/unverified/${header}" --verify ${options}
     COMMAND "${CMAKE_COMMAND}" -E rename "${folder}/unverified/${header}" "${folder}/include/${header}"
     DEPENDS "${input}" ${config} ${arg_DEPENDS}
     VERBATIM)

@@ -65,7 +65,9 @@ final class Config {
                 if (!known) {
                     throw new BadInputException(file + ": there is no command or option called '" + key + "'");
                 }
-                find(command, key).ifPresent(option -> add(file, option, entry.getValue(), options));
+                if (!entry.getValue().isObject()) {
+                    find(command, key).ifPresent(option -> add(file, option, entry.getValue(), options));
+                }
             }
             for (Map.Entry<String, JsonNode> entry : table(root, command).properties()) {
                 // Tables are the command's own business.

@@ -50,9 +50,11 @@ final class MarkedCopies {
         }
     }
 
-    /** Where the first copy goes. */
-    Path first(Path output) {
-        return customers.isEmpty() ? output : pathFor(customers.getFirst(), output);
+    /** Where the copies go. */
+    List<Path> outputs(Path output) {
+        return customers.isEmpty()
+                ? List.of(output)
+                : customers.stream().map(customer -> pathFor(customer, output)).toList();
     }
 
     /** Returns the first copy's report, since the others differ only in their marks. With no customers, it is unmarked. */
@@ -64,8 +66,7 @@ final class MarkedCopies {
             throw new BadInputException(output + ": would be written for " + customers.size() + " customers; put "
                     + PLACEHOLDER + " into it, as in -o 'dist/" + PLACEHOLDER + "/" + output.getFileName() + "'");
         }
-        List<Path> outputs =
-                customers.stream().map(customer -> pathFor(customer, output)).toList();
+        List<Path> outputs = outputs(output);
         ProtectReport first = null;
         try (Opening store = new Opening()) {
             for (int i = 0; i < customers.size(); i++) {

@@ -14,13 +14,19 @@ import dev.kernelveil.protect.packages.PackageOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
         description = "Renames, strips and seals the GPU code in a finished library, executable or package.",
@@ -118,6 +124,9 @@ final class ProtectCommand implements Callable<Integer> {
     @Option(names = "--no-seal", description = "Only rename and strip.")
     private boolean noSeal;
 
+    @Option(names = "--verify", description = "Then run verify on the output, with the same options.")
+    private boolean verify;
+
     @Option(names = "--format", paramLabel = "text|json", description = "The form of the report.")
     private Format format = Format.TEXT;
 
@@ -132,6 +141,9 @@ final class ProtectCommand implements Callable<Integer> {
 
     @Mixin
     final Config config = new Config();
+
+    @Spec
+    private @Nullable CommandSpec spec;
 
     private final Terminal terminal;
     private boolean productIsNew;
@@ -174,13 +186,35 @@ final class ProtectCommand implements Callable<Integer> {
             terminal.note("there is no ptxas, so the obfuscated kernels' registers and fused sums were not checked");
         }
         if (format == Format.JSON) {
-            ProtectJson.print(report, options, copies, copies.first(output), terminal.out());
+            ProtectJson.print(report, options, copies, copies.outputs(output).getFirst(), terminal.out());
         } else {
-            new ProtectText(report, terminal.out(), terminal.outIsScreen()).print(input, copies.first(output), options);
+            new ProtectText(report, terminal.out(), terminal.outIsScreen())
+                    .print(input, copies.outputs(output).getFirst(), options);
             report.obfuscated().forEach(module -> ObfuscationText.print(module, terminal.out()));
             copies.print();
         }
-        return Main.DONE;
+        return verify ? verifyAll(copies.outputs(output)) : Main.DONE;
+    }
+
+    /** In this process, where the code that both commands share is compiled already. */
+    private int verifyAll(List<Path> outputs) {
+        Terminal shown = format == Format.JSON ? terminal.withoutResults() : terminal;
+        CommandSpec verifying = new CommandLine(new VerifyCommand(shown)).getCommandSpec();
+        List<String> words = new ArrayList<>(List.of("verify"));
+        for (OptionSpec option :
+                Objects.requireNonNull(spec).commandLine().getParseResult().matchedOptionsSet()) {
+            if (verifying.findOption(option.longestName()) != null) {
+                option.originalStringValues().forEach(value -> words.add(option.longestName() + "=" + value));
+            }
+        }
+        words.addAll(List.of("--", input.toString()));
+        return outputs.stream()
+                .mapToInt(made -> Main.run(
+                        shown,
+                        Stream.concat(words.stream(), Stream.of(made.toString()))
+                                .toArray(String[]::new)))
+                .max()
+                .orElseThrow();
     }
 
     private void choose(ProtectOptions.Choices choices, Plan plan) {

@@ -26,6 +26,7 @@ public final class Terminal {
     private final WatchedOutput watched;
     private final OutputStream bytesOut;
     private final PrintWriter out;
+    private final OutputStream bytesErr;
     private final PrintWriter err;
     private final Map<String, String> environment;
     private final boolean ownsProcess;
@@ -40,6 +41,7 @@ public final class Terminal {
         this.watched = new WatchedOutput(out);
         this.bytesOut = new BufferedOutputStream(watched, 1 << 16);
         this.out = new PrintWriter(bytesOut, false, UTF_8);
+        this.bytesErr = err;
         this.err = new PrintWriter(err, true, UTF_8);
         this.environment = environment;
         this.ownsProcess = ownsProcess;
@@ -53,6 +55,11 @@ public final class Terminal {
             environment.putAll(System.getenv());
         }
         return new Terminal(System.in, new FileOutputStream(FileDescriptor.out), System.err, environment, true);
+    }
+
+    /** For a step whose results must stay out of a report for programs. They go to standard error. */
+    Terminal withoutResults() {
+        return new Terminal(in, bytesErr, bytesErr, environment, ownsProcess);
     }
 
     InputStream in() {

@@ -27,6 +27,40 @@ class VerifyTest {
         assertThat(outcome.out()).contains("MISMATCH", cause);
     }
 
+    @Test
+    void protectVerifiesWithItsOwnOptions() {
+        Path source = Pocl.write(folder.resolve("in/a.cl"), "__kernel void first(__global int *data) { *data = 1; }\n");
+        Path result = folder.resolve("a.cl");
+        Outcome outcome = kernelveil("protect", source, "-o", result, "--rename-kernel", "first=k", "--verify");
+        assertThat(outcome.succeeded().out()).contains("Protected", "Verified");
+        assertThat(kernelveil("verify", source, result).status()).isOne();
+
+        Path config = Pocl.write(folder.resolve("config"), "[verify]\nrename-kernel = ['first=k']\n");
+        Outcome mismatch = kernelveil("protect", source, "-o", result, "--config", config, "--verify");
+        assertThat(mismatch.status()).isOne();
+        assertThat(mismatch.out()).contains("MISMATCH");
+    }
+
+    @Test
+    void protectVerifiesEachCopyAndKeepsItsJsonClean() {
+        Path customers = Pocl.write(folder.resolve("customers"), "acme\nglobex\n");
+        Outcome outcome = Cli.with("KERNELVEIL_HOME", folder.resolve("home"))
+                .run(
+                        "protect",
+                        Samples.SDK,
+                        "-o",
+                        folder.resolve("{customer}.so"),
+                        "--customers",
+                        customers,
+                        "--format",
+                        "json",
+                        "--verify")
+                .succeeded();
+        assertThat(outcome.out().strip()).startsWith("{").endsWith("}");
+        assertThat(outcome.err())
+                .contains("Verified " + folder.resolve("acme.so"), "Verified " + folder.resolve("globex.so"));
+    }
+
     @ParameterizedTest
     @CsvSource({
         ".text, 100, .text differs",

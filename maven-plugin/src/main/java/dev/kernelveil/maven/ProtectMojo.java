@@ -35,19 +35,12 @@ public final class ProtectMojo extends CommandMojo {
     @Override
     void perform() throws IOException, MojoExecutionException, MojoFailureException {
         List<String> protect = command("protect");
-        List<String> verify = command("verify");
-        for (List<String> words : List.of(protect, verify)) {
-            keep.forEach(glob -> addOption(words, "--keep", glob));
-        }
+        keep.forEach(glob -> addOption(protect, "--keep", glob));
         protect.addAll(options);
         addOption(protect, "--map", map);
         addOption(protect, "--output", output);
-        protect.add(input.getPath());
-        verify.addAll(List.of(input.getPath(), output.getPath()));
+        protect.addAll(List.of("--verify", input.getPath()));
         if (!run(protect, null)) {
-            throw new MojoFailureException("kernelveil could not protect " + input);
-        }
-        if (!run(verify, null)) {
             Files.deleteIfExists(output.toPath());
             throw new MojoFailureException(output + " was not a faithful copy of " + input + ", and is removed");
         }
