@@ -42,6 +42,7 @@ final class RetraceCommand implements Callable<Integer> {
     private List<Path> includeFolders = new ArrayList<>();
 
     private final Terminal terminal;
+    private long lines;
 
     RetraceCommand(Terminal terminal) {
         this.terminal = terminal;
@@ -82,8 +83,11 @@ final class RetraceCommand implements Callable<Integer> {
     }
 
     private void finish(ByteArrayOutputStream line, NameMap map) throws IOException {
-        terminal.bytesOut()
-                .write(map.retrace(line.toString(ISO_8859_1), !mangled).getBytes(ISO_8859_1));
+        String text = line.toString(ISO_8859_1);
+        if (lines++ == 0 && (text.startsWith("\377\376") || text.startsWith("\376\377"))) {
+            throw new BadInputException(log + ": is UTF-16, in which no alias would be found; save it as UTF-8");
+        }
+        terminal.bytesOut().write(map.retrace(text, !mangled).getBytes(ISO_8859_1));
         line.reset();
     }
 }

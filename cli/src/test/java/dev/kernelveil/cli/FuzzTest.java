@@ -14,7 +14,13 @@ import org.junit.jupiter.api.io.TempDir;
 class FuzzTest {
     @Test
     void damagedFilesGetAResultOrARefusal() {
-        assertThat(new Mutations(List.of()).run(1, 400).keySet()).isEmpty();
+        assertThat(new Mutations(List.of()).run(Damage.MUTATIONS, 1, 400).keySet())
+                .isEmpty();
+    }
+
+    @Test
+    void repeatedPiecesTakeLittleTimeAndStack() {
+        assertThat(new Mutations(List.of()).run(Damage.REPEATS, 1, 10).keySet()).isEmpty();
     }
 
     @Test

@@ -72,6 +72,33 @@ class LimitsTest {
         assertRefused("4 GB plus 100 times");
     }
 
+    @Test
+    void oneImage() throws IOException {
+        writeFatbin(1, 100_000, 2_000_000_001);
+        capped("protect input -o out").wasRefused("input: ", "over the limit of 2 GB");
+        assertUnread("2 GB");
+    }
+
+    @Test
+    void hostSpan() throws IOException {
+        Path source = Files.writeString(folder.resolve("far.cu"), """
+                __global__ void scale(float *data) { *data *= 3; }
+                char room[3000000000];
+                """);
+        Tools.inShell(
+                        folder,
+                        Map.of(),
+                        "nvcc -shared -cudart none -Xcompiler -fPIC,-mcmodel=medium " + source + " -o input")
+                .succeeded();
+        capped("protect input -o out").wasRefused("input: ", "more than 2 GB");
+    }
+
+    @Test
+    void headsOfPtxWithoutCode() throws IOException {
+        Files.writeString(folder.resolve("input"), "\0" + ".version 8.0\n.target sm_80\n".repeat(40_000));
+        assertUnread("only looks like");
+    }
+
     /** SPIR-V, zstd and gzip that go on through all later copies of themselves, and never end. */
     @ParameterizedTest
     @ValueSource(

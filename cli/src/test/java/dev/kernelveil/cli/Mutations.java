@@ -12,18 +12,20 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Seeded damage to whole files, without guidance. Arguments: a folder for the files that show a fault, the first and the
- * last seed, and then any further files to start from.
+ * Seeded damage to whole files, without guidance. Arguments: the {@link Damage}, a folder for the files that show a fault,
+ * the first and the last seed, and then any further files to start from.
  */
 public final class Mutations {
     private static final Duration HANG = Duration.ofSeconds(10);
-    private static final long[] EDGES = {
-        0, 1, -1, 0x7f, 0x80, 0xff, 0x7fff, 0x10000, 0x7fffffff, 0x80000000L, Long.MAX_VALUE, Long.MIN_VALUE
-    };
-    private static final int MOST_CHANGES = 4;
-    private static final int HEADERS = 2048;
+    private static final ScheduledExecutorService WATCHER = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().daemon().factory());
 
     record Fault(Throwable cause, Bytes input) {}
 
@@ -39,12 +41,13 @@ public final class Mutations {
     }
 
     public static void main(String[] arguments) throws IOException {
-        Path folder = Files.createDirectories(Path.of(arguments[0]));
-        int first = Integer.parseInt(arguments[1]);
-        int last = Integer.parseInt(arguments[2]);
+        Path folder = Files.createDirectories(Path.of(arguments[1]));
+        int first = Integer.parseInt(arguments[2]);
+        int last = Integer.parseInt(arguments[3]);
         List<byte[]> more =
-                Arrays.stream(arguments).skip(3).map(Path::of).map(Tools::bytes).toList();
-        Map<String, Fault> faults = new Mutations(more).run(first, last);
+                Arrays.stream(arguments).skip(4).map(Path::of).map(Tools::bytes).toList();
+        Map<String, Fault> faults =
+                new Mutations(more).run(Damage.valueOf(arguments[0].toUpperCase(Locale.ROOT)), first, last);
         for (Map.Entry<String, Fault> fault : faults.entrySet()) {
             Path file = Files.write(
                     Files.createTempFile(folder, "fault-", ""),
@@ -52,30 +55,21 @@ public final class Mutations {
             System.out.println(file + ": " + fault.getKey());
             fault.getValue().cause.printStackTrace(System.out);
         }
-        System.out.println(last - first + 1 + " mutations, " + faults.size() + " kinds of fault");
+        System.out.println(last - first + 1 + " " + arguments[0] + ", " + faults.size() + " kinds of fault");
         System.exit(faults.isEmpty() ? 0 : 1);
     }
 
     /** The first fault of each kind. */
-    Map<String, Fault> run(int first, int last) {
+    Map<String, Fault> run(Damage damage, int first, int last) {
         Map<String, Fault> faults = new TreeMap<>();
         for (int seed = first; seed <= last; seed++) {
             Random random = new Random(seed * 0x9e3779b97f4a7c15L);
             Start start = starts.get(seed % starts.size());
             byte[] whole = start.seeds.get(random.nextInt(start.seeds.size()));
-            byte[] damaged = whole.clone();
-            for (int changes = 1 + random.nextInt(MOST_CHANGES);
-                    changes > 0 && damaged.length > Long.BYTES;
-                    changes--) {
-                damaged = change(damaged, random);
-            }
+            byte[] damaged = damage.apply(whole, random);
             try {
-                Duration began = processorTime();
-                start.parser.exercise(damaged);
+                requireQuick(() -> start.parser.exercise(damaged));
                 Exercise.requireFound(whole, damaged);
-                if (processorTime().minus(began).compareTo(HANG) > 0) {
-                    throw new AssertionError("it took longer than " + HANG);
-                }
             } catch (RuntimeException | Error e) {
                 faults.putIfAbsent(
                         start.parser.name().toLowerCase(Locale.ROOT) + " " + kindOf(e),
@@ -83,6 +77,37 @@ public final class Mutations {
             }
         }
         return faults;
+    }
+
+    /** The failure has the stack of a thread that was busy when the time ran out. */
+    private static void requireQuick(Runnable work) {
+        Duration deadline = processorTime().plus(HANG);
+        var busy = new AtomicReference<StackTraceElement[]>();
+        Future<?> watch = WATCHER.scheduleWithFixedDelay(
+                () -> {
+                    if (processorTime().compareTo(deadline) > 0) {
+                        Thread.getAllStackTraces().forEach((thread, stack) -> {
+                            if (thread.getState() == Thread.State.RUNNABLE
+                                    && !thread.equals(Thread.currentThread())
+                                    && Arrays.toString(stack).contains("dev.kernelveil")) {
+                                busy.compareAndSet(null, stack);
+                            }
+                        });
+                    }
+                },
+                1,
+                1,
+                TimeUnit.SECONDS);
+        try {
+            work.run();
+        } finally {
+            watch.cancel(false);
+        }
+        if (busy.get() != null) {
+            AssertionError slow = new AssertionError("it took longer than " + HANG);
+            slow.setStackTrace(busy.get());
+            throw slow;
+        }
     }
 
     /** Unlike the clock, it does not depend on what else the machine is doing. */
@@ -100,33 +125,5 @@ public final class Mutations {
         String words = fault instanceof AssertionError ? message.replaceAll("\\S*[\\d_/]\\S*", "") : "";
         return fault.getClass().getSimpleName() + " at " + place + " "
                 + words.substring(0, Math.min(140, words.length()));
-    }
-
-    /** Tables stand at a file's two ends, and most of the rest is code that no parser reads. */
-    private static byte[] change(byte[] bytes, Random random) {
-        int room = bytes.length - Long.BYTES;
-        int near = random.nextInt(Math.min(room, HEADERS));
-        int at = new int[] {near, room - 1 - near, random.nextInt(room), random.nextInt(room)}[random.nextInt(4)];
-        int length = 1 + random.nextInt(Math.min(64, bytes.length - at));
-        switch (random.nextInt(12)) {
-            case 0 -> {
-                return Arrays.copyOf(bytes, at);
-            }
-            case 1 -> {
-                System.arraycopy(bytes, at + length, bytes, at, bytes.length - at - length);
-                return Arrays.copyOf(bytes, bytes.length - length);
-            }
-            case 2, 3 -> System.arraycopy(bytes, random.nextInt(bytes.length - length + 1), bytes, at, length);
-            case 4, 5, 6 -> bytes[at] ^= (byte) (1 << random.nextInt(Byte.SIZE));
-            case 7 -> bytes[at] = (byte) random.nextInt();
-            default -> {
-                int width = 1 << random.nextInt(4);
-                long value = EDGES[random.nextInt(EDGES.length)];
-                for (int i = 0; i < width; i++) {
-                    bytes[at / width * width + i] = (byte) (value >> (Byte.SIZE * i));
-                }
-            }
-        }
-        return bytes;
     }
 }

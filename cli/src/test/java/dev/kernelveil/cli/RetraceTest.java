@@ -1,6 +1,7 @@
 package dev.kernelveil.cli;
 
 import static dev.kernelveil.cli.Cli.kernelveil;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -9,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class RetraceTest {
@@ -63,6 +65,18 @@ class RetraceTest {
     }
 
     @Test
+    @Timeout(60)
+    void aProfileThatIsOneLongLineOfJson() {
+        String event = "{\"name\":\"%s\",\"dur\":3},";
+        assertThat(Cli.VENDOR
+                        .reading(event.formatted(alias).repeat(200_000))
+                        .run("retrace", map)
+                        .out()
+                        .equals(event.formatted(KERNEL).repeat(200_000)))
+                .isTrue();
+    }
+
+    @Test
     void aMapThatAWindowsEditorSavedStillWorks() throws IOException {
         Files.writeString(map, "\uFEFF" + Files.readString(map).replace("\n", "\r\n") + "\r\n");
         assertThat(Cli.VENDOR.reading(alias).run("retrace", map).out()).isEqualTo(KERNEL);
@@ -80,6 +94,8 @@ class RetraceTest {
         assertThat(Cli.OTHER_VENDOR.reading(alias).run("retrace", Samples.SDK).err())
                 .contains("does not explain " + alias);
         kernelveil("retrace", result).wasRefused("is protected", "give the original");
+        kernelveil("retrace", map, Files.writeString(folder.resolve("wide.log"), "\uFEFF" + alias, UTF_16LE))
+                .wasRefused("wide.log: is UTF-16");
         kernelveil("retrace", map, folder.resolve("absent.log")).wasRefused("absent.log", "no such file");
         kernelveil("retrace", Files.writeString(folder.resolve("bad.map"), "kernelveil-map 1\nnonsense\n"))
                 .wasRefused("bad.map: line 2");

@@ -8,10 +8,6 @@ public record Search(String text, String product, String customer, String licenc
         return new Search("", "", customer, "");
     }
 
-    public static Search ofLicence(String licence) {
-        return new Search("", "", "", licence);
-    }
-
     Where where(String licenceColumn) {
         return new Where()
                 .unlessEmpty("product = ?", product)

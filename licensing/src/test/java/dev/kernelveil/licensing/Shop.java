@@ -71,7 +71,7 @@ public final class Shop implements AutoCloseable {
     }
 
     List<Log.Action> actions(ActivationKey key) {
-        return log(Search.ofLicence(key.licence())).stream()
+        return log(new Search("", "", "", key.licence())).stream()
                 .map(Log.Event::action)
                 .toList();
     }

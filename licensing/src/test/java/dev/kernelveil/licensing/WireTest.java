@@ -187,18 +187,18 @@ class WireTest {
     @Test
     void anOldRequestIsStaleAndAMachineWithAWrongClockStillGetsThrough() {
         LeaseRequest late =
-                LAB.request(LEASE).stamped(LeaseRequest.stampAt(Instant.now().minus(Duration.ofMinutes(6))));
+                stamped(LAB.request(LEASE), LeaseRequest.stampAt(Instant.now().minus(Duration.ofMinutes(6))));
         LeaseReply stale = Machine.ask(server, key, late);
         assertThat(stale.status()).isEqualTo(Status.STALE);
         assertThat(held()).isZero();
-        assertThat(Machine.ask(server, key, late.stamped(stale.stamp())).status())
+        assertThat(Machine.ask(server, key, stamped(late, stale.stamp())).status())
                 .isEqualTo(Status.LEASED);
 
-        LeaseRequest early = late.stamped(LeaseRequest.stampAt(Instant.now().plus(Duration.ofDays(9))));
+        LeaseRequest early = stamped(late, LeaseRequest.stampAt(Instant.now().plus(Duration.ofDays(9))));
         assertThat(Machine.ask(server, key, early).status()).isEqualTo(Status.LEASED);
         LeaseReply corrected = LAB.release(server, key);
         assertThat(corrected.status()).isEqualTo(Status.STALE);
-        assertThat(Machine.ask(server, key, LAB.request(RELEASE).stamped(corrected.stamp()))
+        assertThat(Machine.ask(server, key, stamped(LAB.request(RELEASE), corrected.stamp()))
                         .status())
                 .isEqualTo(Status.RELEASED);
     }
@@ -233,8 +233,12 @@ class WireTest {
             System.arraycopy(start, 0, body, 0, Math.min(size, start.length));
             assertThat(Machine.post(server, body).statusCode()).isEqualTo(403);
         }
-        assertThat(Machine.ask(server, key, LAB.request(LEASE).stamped(Long.MAX_VALUE))
+        assertThat(Machine.ask(server, key, stamped(LAB.request(LEASE), Long.MAX_VALUE))
                         .status())
                 .isEqualTo(Status.REFUSED);
+    }
+
+    private static LeaseRequest stamped(LeaseRequest request, long stamp) {
+        return new LeaseRequest(request.action(), stamp, request.machine(), request.host());
     }
 }

@@ -38,6 +38,7 @@ final class Uses {
     final List<Integer> comparisons = new ArrayList<>();
 
     private final Tokens tokens;
+    private int lastDirective;
 
     Uses(SourceFile file, Declarations declarations) {
         this.file = file;
@@ -85,7 +86,9 @@ final class Uses {
 
     private void punctuator(int token) {
         int code = tokens.codes[token];
-        if (code == '.' || code == Tokens.ARROW) {
+        if (code == Tokens.DIRECTIVE) {
+            lastDirective = token;
+        } else if (code == '.' || code == Tokens.ARROW) {
             int selector = token + 1;
             if (file.isName(selector)) {
                 tokens.mark(selector, Tokens.SELECTED);
@@ -145,12 +148,8 @@ final class Uses {
         if (!tokens.isInDirective(token)) {
             return true;
         }
-        int start = token;
-        while (tokens.codes[start] != Tokens.DIRECTIVE) {
-            start--;
-        }
         boolean isAskedAbout = tokens.isWord(token - (tokens.code(token - 1) == '(' ? 2 : 1), "defined");
-        return !isAskedAbout && EVALUATING.contains(tokens.text(start + 1));
+        return !isAskedAbout && EVALUATING.contains(tokens.text(lastDirective + 1));
     }
 
     /** Returns false inside a macro's body, which is used only later. */

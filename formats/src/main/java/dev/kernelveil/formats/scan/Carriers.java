@@ -47,7 +47,7 @@ public final class Carriers {
         return switch (signature) {
             case 0 -> fatbinAt(bytes, start);
             case 1 -> cubinAt(bytes, start);
-            case 2 -> PtxSpan.around(bytes, start, limit);
+            case 2 -> PtxSpan.around(bytes, start, limit, limits);
             default -> ZstdFrame.at(bytes, start, limits).flatMap(ZstdFrame::asPackedCubin);
         };
     }

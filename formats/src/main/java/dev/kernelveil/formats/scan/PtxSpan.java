@@ -1,6 +1,7 @@
 package dev.kernelveil.formats.scan;
 
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Limits;
 import dev.kernelveil.formats.Span;
 import dev.kernelveil.formats.fatbin.Arch;
 import dev.kernelveil.formats.fatbin.Image;
@@ -26,7 +27,7 @@ final class PtxSpan {
     private PtxSpan() {}
 
     /** The PTX whose .version directive stands at {@code version}. It starts no earlier than {@code limit}. */
-    static Optional<Carrier> around(Bytes bytes, long version, long limit) {
+    static Optional<Carrier> around(Bytes bytes, long version, long limit, Limits limits) {
         long next = version + SIGNATURE.size();
         if (!bytes.has(next, 1) || !Character.isWhitespace(bytes.u8(next))) {
             return Optional.empty();
@@ -49,6 +50,7 @@ final class PtxSpan {
         boolean wholeFile = span.start() == 0 && end == bytes.size();
         if (!wholeFile
                 && !Patterns.CODE.matcher(bytes.text(version, end - version)).find()) {
+            limits.misread(end - version);
             return Optional.empty();
         }
         Image.Bare image = new Image.Bare(ImageKind.PTX, Arch.parse(head.group(1)), bytes.slice(span));

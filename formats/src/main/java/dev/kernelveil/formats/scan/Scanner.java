@@ -12,6 +12,7 @@ import dev.kernelveil.formats.spirv.SpirvModule;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Takes the {@link Inventory} of files. Unlike {@link Carriers}, it knows all makers' code, and goes on after damage. */
 public final class Scanner {
@@ -198,11 +199,17 @@ public final class Scanner {
             Optional<Embedded> zip = Embedded.zipEndingAt(bytes, end);
             if (zip.isPresent()) {
                 long start = zip.get().span().start();
-                found.carriers().removeIf(carrier -> carrier.span().start() >= start);
-                found.code().removeIf(code -> code.offset() >= start);
-                found.embedded().removeIf(embedded -> embedded.span().start() >= start);
-                found.marks().removeIf(mark -> mark.offset() >= start);
+                removeLast(found.carriers(), carrier -> carrier.span().start() >= start);
+                removeLast(found.code(), code -> code.offset() >= start);
+                removeLast(found.embedded(), embedded -> embedded.span().start() >= start);
+                removeLast(found.marks(), mark -> mark.offset() >= start);
                 addEmbedded(zip);
+            }
+        }
+
+        private static <T> void removeLast(List<T> items, Predicate<T> which) {
+            while (!items.isEmpty() && which.test(items.getLast())) {
+                items.removeLast();
             }
         }
 

@@ -53,10 +53,6 @@ public record LeaseRequest(Action action, long stamp, Fingerprint machine, Strin
         return new LeaseRequest(action, stampAt(Instant.now()), machine, host);
     }
 
-    public LeaseRequest stamped(long other) {
-        return new LeaseRequest(action, other, machine, host);
-    }
-
     byte[] encode() {
         ByteSink payload = new ByteSink();
         payload.grow(HEAD.size()).set(ACTION, action.code).set(STAMP, stamp);

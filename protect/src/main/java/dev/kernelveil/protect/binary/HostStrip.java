@@ -38,13 +38,15 @@ public final class HostStrip {
         for (long at = data.indexOf(CUDA_SUFFIX, 0); at >= 0; at = data.indexOf(CUDA_SUFFIX, at + 1)) {
             long end = at + CUDA_SUFFIX.size();
             end += data.has(end, 1) && data.u8(end) == 'h' ? 1 : 0;
+            if (!data.has(end, 1) || "\0:(\"".indexOf(data.u8(end)) < 0) {
+                continue;
+            }
             long start = at;
             while (start > 0 && isPathCharacter(data.u8(start - 1))) {
                 start--;
             }
-            boolean endsThere = data.has(end, 1) && "\0:(\"".indexOf(data.u8(end)) >= 0;
             boolean startsThere = start == 0 || "\0 \"([".indexOf(data.u8(start - 1)) >= 0;
-            if (at - start > 1 && startsThere && endsThere) {
+            if (at - start > 1 && startsThere) {
                 paths.add(data.text(start, end - start));
             }
         }

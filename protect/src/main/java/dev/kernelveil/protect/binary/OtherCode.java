@@ -78,7 +78,7 @@ public final class OtherCode {
         inventory.damage().forEach(damage -> add(unknown(damage) + " after the bytes", gap, false));
     }
 
-    private static String unknown(String reason) {
+    public static String unknown(String reason) {
         return "unknown content (" + reason + ")";
     }
 

@@ -77,6 +77,8 @@ public final class NameMap {
     public String retrace(String line, boolean demangle) {
         StringBuilder result = new StringBuilder();
         int done = 0;
+        int lineEnd = line.stripTrailing().length();
+        boolean inQuotes = false;
         for (int at = line.indexOf(Alias.PREFIX); at >= 0; at = line.indexOf(Alias.PREFIX, Math.max(at + 1, done))) {
             int end = Alias.endAt(line, at);
             boolean full = end - at == Alias.LENGTH;
@@ -84,7 +86,10 @@ public final class NameMap {
             String original = full || alone ? originalOf(line.substring(at, end)) : null;
             if (original != null) {
                 String name = demangle ? demangled.computeIfAbsent(original, Demangler::demangle) : original;
-                boolean quote = name.contains(",") && isBareCsvCell(line, at, end);
+                for (int i = done; i < at; i++) {
+                    inQuotes ^= line.charAt(i) == '"';
+                }
+                boolean quote = !inQuotes && name.contains(",") && isCsvCell(line, at, end, end == lineEnd);
                 result.append(line, done, at).append(quote ? '"' + name.replace("\"", "\"\"") + '"' : name);
                 done = end;
             } else if (full && alone) {
@@ -101,13 +106,8 @@ public final class NameMap {
     }
 
     /** Profilers quote a cell only if it needs it, which an alias does not and a signature does. */
-    private static boolean isBareCsvCell(String line, int start, int end) {
+    private static boolean isCsvCell(String line, int start, int end, boolean last) {
         boolean first = start == 0;
-        boolean last = line.substring(end).isBlank();
-        boolean inQuotes = line.chars().limit(start).filter(c -> c == '"').count() % 2 == 1;
-        return (first || line.charAt(start - 1) == ',')
-                && (last || line.charAt(end) == ',')
-                && !(first && last)
-                && !inQuotes;
+        return (first || line.charAt(start - 1) == ',') && (last || line.charAt(end) == ',') && !(first && last);
     }
 }

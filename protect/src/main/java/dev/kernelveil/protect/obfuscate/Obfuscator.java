@@ -24,6 +24,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +83,7 @@ public final class Obfuscator {
     private final KeyedHash hash;
     private final Map<String, PtxIndex.Data> data = new LinkedHashMap<>();
     private final Map<String, Set<String>> mentions = new LinkedHashMap<>();
+    private final Set<String> inInitialisers = new HashSet<>();
     private final Map<String, Level> levels = new HashMap<>();
     private final long constantBytes;
 
@@ -116,6 +118,7 @@ public final class Obfuscator {
                                 .collect(Collectors.toSet()));
             }
         }
+        module.variables().forEach(variable -> namesIn(variable.initialiser()).forEach(inInitialisers::add));
         chooseLevels();
         if (module.statements().stream()
                         .noneMatch(statement -> statement instanceof Directive size
@@ -211,7 +214,16 @@ public final class Obfuscator {
         bodies.forEach(settle);
         Map<String, Variable> enciphered = new HashMap<>();
         List<ObfuscationReport.TableRow> tables = new ArrayList<>();
-        module.variables().forEach(table -> encipher(table, bodies, enciphered).ifPresent(tables::add));
+        Map<String, List<Body>> users = new HashMap<>();
+        for (Body body : bodies) {
+            mentions.getOrDefault(body.function.name(), Set.of())
+                    .forEach(name ->
+                            users.computeIfAbsent(name, _ -> new ArrayList<>()).add(body));
+        }
+        for (Variable table : module.variables()) {
+            encipher(table, users.getOrDefault(table.name(), List.of()), enciphered)
+                    .ifPresent(tables::add);
+        }
         Map<String, Body> byName = new HashMap<>();
         for (Body body : bodies) {
             String name = body.function.name();
@@ -245,13 +257,9 @@ public final class Obfuscator {
     }
 
     private Optional<ObfuscationReport.TableRow> encipher(
-            Variable table, List<Body> bodies, Map<String, Variable> enciphered) {
+            Variable table, List<Body> users, Map<String, Variable> enciphered) {
         String name = table.name();
         PtxIndex.Data content = data.get(name);
-        List<Body> users = bodies.stream()
-                .filter(body ->
-                        mentions.getOrDefault(body.function.name(), Set.of()).contains(name))
-                .toList();
         boolean wanted = users.isEmpty()
                 ? plan.level() != Level.NONE
                 : users.stream().anyMatch(body -> levelOf(body.function.name()) != Level.NONE);
@@ -273,9 +281,7 @@ public final class Obfuscator {
         if (namesIn(table.initialiser()).findAny().isPresent()) {
             return Optional.of("it holds addresses");
         }
-        if (module.variables().stream()
-                .flatMap(other -> namesIn(other.initialiser()))
-                .anyMatch(table.name()::equals)) {
+        if (inInitialisers.contains(table.name())) {
             return Optional.of("its address escapes");
         }
         if (plan.listsTable(table.name())) {

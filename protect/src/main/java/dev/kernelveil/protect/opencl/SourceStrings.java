@@ -124,11 +124,6 @@ public final class SourceStrings {
                 : program.areas().stream().filter(area -> area.kind() == Area.Kind.DATA && !area.holdsFatbins());
     }
 
-    /** Whether source at this offset of the file is among what is protected. */
-    public static boolean isInData(Program program, long offset) {
-        return dataOf(program).anyMatch(area -> area.offsets().contains(offset));
-    }
-
     /** A program is often an array of its lines, of which few have a keyword. */
     private void addArrays(Map<Span, Boolean> found, NavigableSet<Span> all) {
         Map<Long, Span> slots = new HashMap<>();

@@ -201,8 +201,7 @@ public final class PackageProtector {
                             plan.job().get().run(file, names.neighboursOf(plan), Optional.empty(), progress))));
             totals.add(plan.file().path(), report.getFirst());
             member.bytes().release();
-            return Optional.of(
-                    report.getFirst().sealedBytes() > 0 ? FileOutcome.Treatment.SEALED : FileOutcome.Treatment.RENAMED);
+            return Optional.of(FileOutcome.Treatment.of(report.getFirst()));
         }
         Optional<Importer> importer = names.importer(plan);
         if (importer.isPresent()) {

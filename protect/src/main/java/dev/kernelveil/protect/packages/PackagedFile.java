@@ -17,7 +17,6 @@ import dev.kernelveil.formats.text.Glob;
 import dev.kernelveil.keys.Label;
 import dev.kernelveil.protect.binary.OtherCode;
 import dev.kernelveil.protect.names.NameMap;
-import dev.kernelveil.protect.opencl.SourceStrings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
@@ -69,6 +68,7 @@ public record PackagedFile(
         return file;
     }
 
+    /** In a program, {@link OtherCode} has the last word on all that is not a CUDA image. */
     private void reachOtherCode() {
         if (beyondReach.isEmpty() || !Program.isProgram(bytes())) {
             return;
@@ -92,28 +92,18 @@ public record PackagedFile(
             if (!isPart) {
                 beyondReach.add(code.kind().description() + " in " + within(place));
             } else {
-                (isReachable(code, bytes) ? reachable : beyondReach)
-                        .add(code.kind().description());
+                (isReachable(code) ? reachable : beyondReach).add(code.kind().description());
             }
         }
     }
 
-    /** Of OpenCL code, these are a file of SPIR-V and the strings that a linked file loads. */
-    private boolean isReachable(GpuCode code, Bytes part) {
-        try {
-            return switch (code.kind()) {
-                case SPIRV -> code.size() == bytes().size();
-                case OPENCL -> Program.isProgram(bytes()) && SourceStrings.isInData(Program.read(part), code.offset());
-                default -> code.cudaCarrier().isPresent();
-            };
-        } catch (BadInputException _) {
-            return false;
-        }
+    private boolean isReachable(GpuCode code) {
+        return code.cudaCarrier().isPresent() || (code.kind() == GpuCode.Kind.SPIRV && code.size() == bytes().size());
     }
 
     private void addUnread(Place place, String reason) {
-        beyondReach.add("unknown content" + (place.depth() == member.place().depth() ? "" : " in " + within(place))
-                + " (" + reason + ")");
+        beyondReach.add(
+                OtherCode.unknown(reason) + (place.depth() == member.place().depth() ? "" : " in " + within(place)));
     }
 
     private String within(Place place) {

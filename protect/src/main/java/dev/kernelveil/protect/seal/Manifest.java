@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.zip.CRC32;
 
 /**
  * What the vendor asked for and was told, kept in the file for {@code verify}. Only the vendor's secret opens it.
@@ -38,17 +37,11 @@ public record Manifest(Selection selection, Plan obfuscation, long loaderChecksu
         SortedSet<Long> hashes = new TreeSet<>();
         names.visibleNames().forEach(name -> hashes.add(Identifiers.hash(name)));
         return new Manifest(
-                new Selection(options.dropPtx(), options.archs()), options.obfuscation(), checksum(loaderCode), hashes);
-    }
-
-    private static long checksum(Bytes code) {
-        CRC32 checksum = new CRC32();
-        checksum.update(code.array());
-        return checksum.getValue();
+                new Selection(options.dropPtx(), options.archs()), options.obfuscation(), loaderCode.crc32(), hashes);
     }
 
     public boolean isLoader(Bytes code) {
-        return checksum(code) == loaderChecksum;
+        return code.crc32() == loaderChecksum;
     }
 
     public boolean reports(String name) {
