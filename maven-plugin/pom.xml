@@ -49,6 +49,15 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>../scripts</directory>
+        <includes>
+          <include>java-options</include>
+        </includes>
+        <targetPath>dev/kernelveil/maven</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-plugin-plugin</artifactId>

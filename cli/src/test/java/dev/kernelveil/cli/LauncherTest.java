@@ -32,4 +32,20 @@ class LauncherTest {
                 "--version");
         assertThat(again).isEqualTo(new Outcome(0, "kernelveil 0.1.0\n", ""));
     }
+
+    @Test
+    void onlyBriefJobsGoWithoutTheOptimisingCompiler(@TempDir Path folder) {
+        String script = """
+                source "$0/scripts/start.sh"
+                head -c 1000 /dev/zero >'a small' && head -c 40000000 /dev/urandom >large
+                try() { is_brief "$@" && echo -n y || echo -n n; }
+                try 'a small' -o large; try large -o 'a small'; try .; try absent; try 'a small' --run
+                echo 'keep = []' >kernelveil.toml; try 'a small'
+                echo 'run = true' >kernelveil.toml; try 'a small'
+                """;
+        assertThat(Tools.run(folder, Map.of(), "bash", "-euc", script, Tools.ROOT)
+                        .succeeded()
+                        .out())
+                .isEqualTo("ynnnnyn");
+    }
 }

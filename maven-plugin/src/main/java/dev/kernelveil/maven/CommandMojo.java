@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import javax.inject.Inject;
 import org.apache.maven.artifact.Artifact;
@@ -87,8 +88,9 @@ abstract class CommandMojo extends AbstractMojo {
     final boolean run(List<String> words, @Nullable File report) throws IOException, MojoExecutionException {
         String jars =
                 classPath.stream().map(jar -> jar.getFile().getPath()).collect(Collectors.joining(File.pathSeparator));
-        List<String> line =
-                new ArrayList<>(List.of(java(), "--enable-native-access=ALL-UNNAMED", "dev.kernelveil.cli.Main"));
+        List<String> line = new ArrayList<>(List.of(java()));
+        line.addAll(javaOptions());
+        line.addAll(List.of("--enable-native-access=ALL-UNNAMED", "dev.kernelveil.cli.Main"));
         line.addAll(words);
         ProcessBuilder builder = new ProcessBuilder(line).directory(folder).redirectErrorStream(report == null);
         builder.environment().put("CLASSPATH", jars);
@@ -107,6 +109,16 @@ abstract class CommandMojo extends AbstractMojo {
             throw new MojoExecutionException(lastLine);
         }
         return status == 0;
+    }
+
+    /** Those that the command's own launcher gives. */
+    private static List<String> javaOptions() throws IOException {
+        try (InputStream options = Objects.requireNonNull(CommandMojo.class.getResourceAsStream("java-options"))) {
+            return new String(options.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> line.startsWith("-"))
+                    .collect(Collectors.toList());
+        }
     }
 
     private String log(InputStream output) throws IOException {

@@ -75,7 +75,8 @@ final class Printer {
         int before = tokens.code(token - 1);
         boolean isInside = tokens.isInDirective(token) && code != Tokens.DIRECTIVE;
         // An unclosed quote reaches to the end of its line. A # would become a directive at the start of one.
-        boolean mustBreak = code == Tokens.DIRECTIVE || (before == Tokens.TEXT && !isInside && code != '#');
+        boolean mustBreak = code == Tokens.DIRECTIVE
+                || (before == Tokens.TEXT && !isInside && code != '#' && tokens.isSpaced(token));
         if (mustBreak && size > lineStart) {
             breakLine();
         } else if (before != Tokens.END && tokens.isSpaced(token) && needsSpace(token)) {

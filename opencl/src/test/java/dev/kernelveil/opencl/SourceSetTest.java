@@ -65,6 +65,12 @@ class SourceSetTest {
                 Named.of("a final NUL or Ctrl-Z", text -> text + "\032\0"));
     }
 
+    @Test
+    void aStrayCharacterThatBecomesTextGainsNoSpace() {
+        assertThat(renamed(read("#define TEXT(x) #x\n#ifdef A\nconstant char mail[] = TEXT(me@here);\n#endif\n")))
+                .contains("(me@here)");
+    }
+
     @ParameterizedTest
     @MethodSource("waysToSave")
     void theWayThatAFileIsSavedChangesNothing(UnaryOperator<String> save) {

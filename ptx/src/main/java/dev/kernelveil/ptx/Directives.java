@@ -96,7 +96,11 @@ final class Directives {
 
     private static void skipHeader(Lexer lexer) {
         boolean target = lexer.is(".target");
+        boolean version = lexer.is(".version");
         lexer.advance();
+        if (version && !lexer.text().matches("\\d{1,3}\\.\\d{1,3}")) {
+            throw lexer.expected("a version, such as 8.0");
+        }
         do {
             lexer.take(target ? Lexer.NAME : Lexer.NUMBER, target ? "a target" : "a number");
         } while (target && lexer.accept(','));

@@ -45,6 +45,14 @@ class BadPtxTest {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"9$0", "9", "0x9", "99999999999.0"})
+    void theVersionIsTwoNumbers(String version) {
+        assertThatThrownBy(() -> PtxModule.parse((".version " + version + "\n.target sm_90\n").getBytes(UTF_8)))
+                .isInstanceOf(BadInputException.class)
+                .hasMessageStartingWith("line 1, column 10: expected a version");
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"{", "(", "[", "-", "1+", "1?1:", "(.u64)", "generic(", "a[", "0xff("})
     void deepOperandsAreRefused(String level) {
         assertTooDeep(".entry k() { mov r, " + level.repeat(DEEP));
