@@ -94,6 +94,22 @@ class LimitsTest {
     }
 
     @Test
+    void sizesThatPtxOnlyDeclaresCostNothing() throws IOException {
+        Files.writeString(folder.resolve("huge.ptx"), """
+                .version 8.0
+                .target sm_80
+                .address_size 64
+                .global .b8 table[1900000000] = {1};
+                .visible .entry k() { .reg .b32 %r<2000000000>; ld.global.u8 %r1999999999, [table]; ret; }
+                """);
+        Outcome outcome = Tools.inShell(
+                folder,
+                Map.of("JAVA_OPTIONS", "-Xmx256m", "CUDA_HOME", "/", "CUDA_PATH", "/"),
+                "ulimit -t 20; PATH=${PATH%%:*}:/usr/bin:/bin kernelveil protect huge.ptx -o out.ptx --obfuscate light --private-table table");
+        assertThat(outcome.succeeded().err()).contains("it is mostly zeros");
+    }
+
+    @Test
     void headsOfPtxWithoutCode() throws IOException {
         Files.writeString(folder.resolve("input"), "\0" + ".version 8.0\n.target sm_80\n".repeat(40_000));
         assertUnread("only looks like");

@@ -18,7 +18,6 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +41,7 @@ final class Body {
     private final Map<String, String> types = new HashMap<>();
     private final Set<String> inner = new HashSet<>();
     private final Set<Integer> transformed = new HashSet<>();
+    private final UsedMembers used;
     private final String prefix;
     private List<Statement> statements = new ArrayList<>();
     private List<Statement> emitted = new ArrayList<>();
@@ -53,10 +53,12 @@ final class Body {
         this.function = function;
         this.random = random;
         this.pool = pool;
-        for (Statement statement : Objects.requireNonNull(function.body()).statements()) {
+        Statement.Block code = Objects.requireNonNull(function.body());
+        used = new UsedMembers(code);
+        for (Statement statement : code.statements()) {
             if (statement instanceof Variable variable) {
                 declarations.add(variable);
-                namesOf(variable).forEach(name -> types.put(name, isScalar(variable) ? variable.type() : ""));
+                used.namesOf(variable).forEach(name -> types.put(name, isScalar(variable) ? variable.type() : ""));
             } else {
                 statements.add(statement);
                 noteInner(statement);
@@ -81,15 +83,9 @@ final class Body {
                 && variable.dimensions().isEmpty();
     }
 
-    private static Stream<String> namesOf(Variable variable) {
-        return variable.numbered()
-                ? IntStream.range(0, variable.count()).mapToObj(i -> variable.name() + i)
-                : Stream.of(variable.name());
-    }
-
     private void noteInner(Statement statement) {
         if (statement instanceof Variable variable) {
-            namesOf(variable).forEach(inner::add);
+            used.namesOf(variable).forEach(inner::add);
         } else if (statement instanceof Statement.Block block) {
             block.statements().forEach(this::noteInner);
         }

@@ -45,6 +45,8 @@ public final class Obfuscator {
     /** Leaves half of the 64 KB of constant memory to the module itself and to those that it is linked with. */
     private static final long CONSTANT_ROOM = 32 << 10;
 
+    private static final long MOST_IMPLIED_ZEROS = 16 << 20;
+
     /** Goes up with each change to what the passes emit, so that verify can tell an earlier release's result. */
     private static final int REVISION = 2;
 
@@ -83,6 +85,7 @@ public final class Obfuscator {
     private final KeyedHash hash;
     private final Map<String, PtxIndex.Data> data = new LinkedHashMap<>();
     private final Map<String, Set<String>> mentions = new LinkedHashMap<>();
+    private final long textSize;
     private final Set<String> inInitialisers = new HashSet<>();
     private final Map<String, Level> levels = new HashMap<>();
     private final long constantBytes;
@@ -98,6 +101,7 @@ public final class Obfuscator {
         // Printed once, so that each instruction has a line of its own.
         byte[] text = PtxModule.parse(editor.write()).print().getBytes(UTF_8);
         module = PtxModule.parse(text);
+        textSize = text.length;
         this.plan = plan;
         this.host = host;
         hash = new KeyedHash(new KeyedHash(secret.derive("obfuscate", "")).of(text));
@@ -267,7 +271,10 @@ public final class Obfuscator {
             return Optional.empty();
         }
         TablePass pass = new TablePass(table, randomFor("table " + name));
-        Optional<String> obstacle = outsideUse(table).or(() -> pass.obstacle(users));
+        Optional<String> obstacle = outsideUse(table)
+                .or(() -> Optional.of("it is mostly zeros, which would all have to be spelled out")
+                        .filter(_ -> content.size() > textSize + MOST_IMPLIED_ZEROS))
+                .or(() -> pass.obstacle(users));
         if (obstacle.isEmpty()) {
             enciphered.put(name, pass.apply(content.bytes()));
         }
