@@ -16,7 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * A hidden folder, which only its owner can enter, for an output that is not finished. It goes when it is closed or the
  * process ends. If the process is killed, the next draft beside it finds its lock free, and removes it.
  */
-final class Draft implements AutoCloseable {
+public final class Draft implements AutoCloseable {
     static final String PREFIX = ".kernelveil-";
 
     private static final String LOCK = "lock";
@@ -37,7 +37,7 @@ final class Draft implements AutoCloseable {
         this.lock = lock;
     }
 
-    static Draft in(Path folder) throws IOException {
+    public static Draft in(Path folder) throws IOException {
         Path cover = Files.createTempDirectory(Files.createDirectories(folder), PREFIX);
         Draft draft = new Draft(cover, FileChannel.open(Files.createFile(cover.resolve(LOCK)), WRITE));
         OPEN.put(cover.getFileName(), draft);
@@ -51,7 +51,7 @@ final class Draft implements AutoCloseable {
     }
 
     /** Where to make the file or folder. */
-    Path path() {
+    public Path path() {
         return cover.resolve(CONTENT);
     }
 

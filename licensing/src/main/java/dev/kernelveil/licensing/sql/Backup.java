@@ -1,6 +1,7 @@
 package dev.kernelveil.licensing.sql;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Draft;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -78,15 +79,8 @@ public final class Backup {
     }
 
     private static long withDraft(Path file, Path parent, ToLongFunction<Path> work) {
-        try {
-            Path folder = Files.createTempDirectory(Files.createDirectories(parent), ".kernelveil-");
-            Path draft = folder.resolve("store");
-            try {
-                return work.applyAsLong(draft);
-            } finally {
-                Files.deleteIfExists(draft);
-                Files.delete(folder);
-            }
+        try (Draft draft = Draft.in(parent)) {
+            return work.applyAsLong(draft.path());
         } catch (IOException e) {
             throw BadInputException.cannot("write", file, e);
         }
