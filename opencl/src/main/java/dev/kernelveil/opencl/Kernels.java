@@ -2,8 +2,10 @@ package dev.kernelveil.opencl;
 
 import dev.kernelveil.opencl.Vocabulary.Role;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Finds the names of kernels, also where macros supply the keyword, the name or the whole head. */
@@ -12,6 +14,11 @@ final class Kernels {
     private final Set<Name> openers = new HashSet<>();
 
     private final List<Range> places = new ArrayList<>();
+
+    private record Step(SourceFile file, int token, boolean hasType) {}
+
+    /** How each search ended that took this step, lest many openers in a row take quadratic time. */
+    private final Map<Step, Boolean> outcomes = new HashMap<>();
 
     private Kernels() {}
 
@@ -38,8 +45,8 @@ final class Kernels {
     private void addMacro(Macro macro) {
         SourceFile file = macro.body().file();
         for (int token = macro.body().from(); token < macro.body().to(); token++) {
-            if (opens(file, token) && !findName(file, token)) {
-                openers.add(macro.name());
+            if (opens(file, token) && !findName(file, token) && openers.add(macro.name())) {
+                outcomes.clear();
             }
         }
     }
@@ -70,7 +77,7 @@ final class Kernels {
                 return false;
             } else if (file.isParameter(token) || isSupplied(file.tokens.name(token))) {
                 return true;
-            } else if (file.tokens.isWord(token, "static")) {
+            } else if (file.tokens.isWord(token, "static") || file.tokens.isWord(token, "void")) {
                 return false;
             }
         }
@@ -83,9 +90,21 @@ final class Kernels {
 
     /** Returns false if a macro's body ends before the parameters begin. */
     private boolean findName(SourceFile file, int opener) {
+        List<Step> steps = new ArrayList<>();
+        boolean found = search(file, opener, steps);
+        steps.forEach(step -> outcomes.put(step, found));
+        return found;
+    }
+
+    private boolean search(SourceFile file, int opener, List<Step> steps) {
         Tokens tokens = file.tokens;
         boolean hasType = false;
         for (int token = opener; ; token = file.afterCall(token)) {
+            steps.add(new Step(file, token, hasType));
+            Boolean known = outcomes.get(steps.getLast());
+            if (known != null) {
+                return known;
+            }
             if (!tokens.isWord(token) && tokens.code(token) != Tokens.PASTE && tokens.code(token) != Tokens.NUMBER) {
                 return tokens.code(token) != Tokens.END;
             }

@@ -141,7 +141,7 @@ final class Rules {
             }
             for (int keyword : uses.keywords) {
                 int open = file.next(keyword);
-                while (file.role(keyword) == Role.ASM && file.tokens.isWord(open)) {
+                while (file.role(keyword) == Role.ASM && file.tokens.isWord(open) && file.role(open) != Role.ASM) {
                     open = file.next(open);
                 }
                 if (file.isGroup(open) && (file.role(keyword) == Role.ASM || file.role(keyword) == Role.ATTRIBUTE)) {
@@ -196,10 +196,13 @@ final class Rules {
                 // After a dot at the end of a macro or before a directive, anything may follow.
                 int end = file.tokens.isWord(token) ? file.afterCall(token) : file.tokens.count;
                 members.add(new Range(file, token, Math.min(end, file.tokens.count)));
+                if (end >= file.tokens.count) {
+                    break;
+                }
             }
             for (int token : uses.keywords) {
                 int open = token + 1;
-                while (file.role(token) == Role.TAG && file.tokens.isWord(open)) {
+                while (file.role(token) == Role.TAG && file.tokens.isWord(open) && file.role(open) != Role.TAG) {
                     open = file.afterCall(open);
                 }
                 if (file.role(token) == Role.TAG && file.tokens.code(open) == '{') {

@@ -12,9 +12,11 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SourceSetTest {
     private static final String PROGRAM = """
@@ -63,6 +65,14 @@ class SourceSetTest {
                         text -> text.replace("    ", "\t").replace("\n/*", "\n\f/*")),
                 Named.of("no-break spaces", text -> text.replace("return ", "return\302\240")),
                 Named.of("a final NUL or Ctrl-Z", text -> text + "\032\0"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"kernel void ATTRIBUTE ", "void ", "struct ", "asm ", "#define END a.\n"})
+    @Timeout(60)
+    void aPieceManyTimesOverTakesLittleTime(String piece) {
+        assertThat(read(piece.repeat(200_000) + ";\nkernel void k() {}").kernels())
+                .containsExactly("k");
     }
 
     @Test
