@@ -157,7 +157,10 @@ enum Parser {
             Exercise.attempt(() -> LicenceRequest.parse(Bytes.of(file)));
             Exercise.attempt(() -> LeaseRequest.decode(file));
             if (NameMap.isMap(Bytes.of(file))) {
-                Exercise.attempt(() -> NameMap.parse(Bytes.of(file)).retrace(new String(file, ISO_8859_1), true));
+                // As a map and as a log, but not as both: long names, many times over, rightly take much room.
+                String whole = Tools.text(StoredFormatsTest.VERSION_1.resolve("names.map"));
+                Exercise.attempt(() -> NameMap.parse(Bytes.of(file)).retrace(whole, true));
+                NameMap.parse(Bytes.of(whole)).retrace(new String(file, ISO_8859_1), true);
             }
         }
     };
