@@ -45,7 +45,7 @@ public final class Obfuscator {
     /** Leaves half of the 64 KB of constant memory to the module itself and to those that it is linked with. */
     private static final long CONSTANT_ROOM = 32 << 10;
 
-    private static final long MOST_IMPLIED_ZEROS = 16 << 20;
+    private static final long MOST_IMPLIED_ZEROS = 256 << 20;
 
     /** Goes up with each change to what the passes emit, so that verify can tell an earlier release's result. */
     private static final int REVISION = 2;
