@@ -75,8 +75,8 @@ final class Printer {
         int before = tokens.code(token - 1);
         boolean isInside = tokens.isInDirective(token) && code != Tokens.DIRECTIVE;
         // An unclosed quote reaches to the end of its line. A # would become a directive at the start of one.
-        boolean mustBreak = code == Tokens.DIRECTIVE
-                || (before == Tokens.TEXT && !isInside && code != '#' && tokens.isSpaced(token));
+        boolean mustBreak =
+                code == Tokens.DIRECTIVE || (before == Tokens.TEXT && !isInside && code != '#' && startsLine(token));
         if (mustBreak && size > lineStart) {
             breakLine();
         } else if (before != Tokens.END && tokens.isSpaced(token) && needsSpace(token)) {
@@ -90,6 +90,11 @@ final class Printer {
             }
             breakLine();
         }
+    }
+
+    private boolean startsLine(int token) {
+        return tokens.isSpaced(token)
+                && tokens.lines.line(tokens.starts[token]) > tokens.lines.line(tokens.ends[token - 1] - 1);
     }
 
     private boolean mayBreak(int token) {

@@ -81,6 +81,13 @@ class SourceSetTest {
                 .contains("(me@here)");
     }
 
+    @Test
+    void aStrayCharacterMovesNoLine() {
+        assertThat(renamed(read("#ifdef A\n@ int a = __LINE__; it's\nb\n#endif\n"))
+                        .lines())
+                .containsExactly("#ifdef A", "@ int a=__LINE__;it's", "b", "#endif");
+    }
+
     @ParameterizedTest
     @MethodSource("waysToSave")
     void theWayThatAFileIsSavedChangesNothing(UnaryOperator<String> save) {
