@@ -8,6 +8,7 @@ import dev.kernelveil.formats.pe.CoffSection;
 import dev.kernelveil.formats.pe.Export;
 import dev.kernelveil.formats.pe.PeFile;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -172,6 +173,16 @@ class WindowsTest {
                 load(Cli.protect(original, folder), Map.of()).registeredNames().subList(0, 3));
         assertThat(Cli.VENDOR.reading(names).run("retrace", original).out())
                 .isEqualTo("secret_seed secret_weigh secret_weights");
+    }
+
+    @Test
+    void aSectionThatStoresMoreThanItsRoomIsRefused() throws IOException {
+        Path original = Samples.foreign("guarded.dll");
+        byte[] bytes = Tools.bytes(original);
+        int sizeOfRawData = Tools.text(original).indexOf(".text\0") + 16;
+        bytes[sizeOfRawData + 1] = 0x2c;
+        kernelveil("protect", Files.write(folder.resolve("long.dll"), bytes), "-o", folder.resolve("none"))
+                .wasRefused("impossible place");
     }
 
     @Test

@@ -158,7 +158,7 @@ public record PeFile(CoffFile coff, Bytes optionalHeader) {
         for (CoffSection section : coff.sections()) {
             coff.content(section);
             sound &= section.address() >= end;
-            end = section.address() + section.memorySize();
+            end = section.address() + Math.max(section.memorySize(), section.fileSize());
         }
         if (!sound) {
             throw new BadInputException("damaged: its sections have an impossible place, size or alignment");
