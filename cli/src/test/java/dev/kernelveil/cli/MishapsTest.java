@@ -48,6 +48,14 @@ class MishapsTest {
                 .allSatisfy(name -> assertThat(folder.resolve(name)).hasSameBinaryContentAs(whole.resolve(name)));
     }
 
+    @Test
+    void aFullDiskLeavesTheImagesOfAnEarlierRun() throws IOException {
+        inShell("kernelveil extract $SDK -o .").succeeded();
+        List<String> before = files();
+        fillDiskWith("extract $SDK -o .");
+        assertThat(files()).containsExactlyInAnyOrderElementsOf(before);
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

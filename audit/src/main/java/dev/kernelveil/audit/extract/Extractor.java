@@ -46,10 +46,10 @@ public final class Extractor implements Walker.Visitor {
     private final List<Bytes> values = new ArrayList<>();
     private int written;
 
-    private Extractor(Request request, Path output, boolean outputIsWalked) {
+    private Extractor(Request request, OutputFolder folder, Path skipped) {
         this.request = request;
-        folder = new OutputFolder(output);
-        skipped = outputIsWalked ? output.toAbsolutePath().normalize() : Path.of("");
+        this.folder = folder;
+        this.skipped = skipped;
     }
 
     public static Result extract(Path input, Path output, Request request) {
@@ -61,9 +61,11 @@ public final class Extractor implements Walker.Visitor {
         if (from.equals(to)) {
             throw new BadInputException(output + ": cannot write: it is the input");
         }
-        Extractor extractor = new Extractor(request, output, to.startsWith(from));
-        new Walker(new Scanner(List.of()), extractor).walk(input);
-        return new Result(extractor.written, extractor.problems);
+        try (OutputFolder folder = new OutputFolder(output)) {
+            Extractor extractor = new Extractor(request, folder, to.startsWith(from) ? to : Path.of(""));
+            new Walker(new Scanner(List.of()), extractor).walk(input);
+            return new Result(extractor.written, extractor.problems);
+        }
     }
 
     @Override

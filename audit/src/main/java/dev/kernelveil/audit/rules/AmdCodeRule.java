@@ -25,10 +25,8 @@ public record AmdCodeRule() implements Rule {
 
     @Override
     public void inspect(Reading image, Consumer<Evidence> found) {
-        if (image instanceof AmdReading && image.functions().isEmpty()) {
-            ReadableCode.reportWhole(image, found, "");
-        } else if (image instanceof AmdReading) {
-            ReadableCode.report(image, found);
+        if (image instanceof AmdReading) {
+            ReadableCode.reportFunctionsOrWhole(image, found);
         }
     }
 

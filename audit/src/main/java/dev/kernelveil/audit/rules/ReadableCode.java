@@ -22,6 +22,15 @@ final class ReadableCode {
         }
     }
 
+    /** For an image that may have been stripped of its functions' names. */
+    static void reportFunctionsOrWhole(Reading image, Consumer<Evidence> found) {
+        if (image.functions().isEmpty()) {
+            reportWhole(image, found, "");
+        } else {
+            report(image, found);
+        }
+    }
+
     /** For an image whose functions cannot be told apart. */
     static void reportWhole(Reading image, Consumer<Evidence> found, String detail) {
         found.accept(Evidence.ofText("(a whole " + image.code().label() + " image)", image.where(), detail));

@@ -20,15 +20,13 @@ public record ReadableSpirvRule() implements Rule {
                 "readable-spirv",
                 Severity.HIGH,
                 "SPIR-V, which decompiles to source",
-                "Run 'spirv-opt --strip-debug', and store the module encrypted.");
+                "Protect the binary that holds it, or seal a loose module with an output named .h, .py or .java.");
     }
 
     @Override
     public void inspect(Reading image, Consumer<Evidence> found) {
-        if (image instanceof SpirvReading && image.functions().isEmpty()) {
-            ReadableCode.reportWhole(image, found, "");
-        } else if (image instanceof SpirvReading) {
-            ReadableCode.report(image, found);
+        if (image instanceof SpirvReading) {
+            ReadableCode.reportFunctionsOrWhole(image, found);
         }
     }
 
