@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.keys.BlobFile;
 import dev.kernelveil.keys.Generation;
 import dev.kernelveil.keys.Hkdf;
@@ -117,7 +118,7 @@ class LicensedFileTest {
         SealIndex.Piece piece = SealIndex.readPieces(file.slice(index.offset(), index.size() / 2), key)
                 .orElseThrow()
                 .getFirst();
-        Bytes sealed = Samples.elf(library).at(piece.source());
+        Bytes sealed = Program.read(file).at(piece.source());
         Bytes clear =
                 key.open(new SealKey.Sealed(sealed, piece.seal()), Bytes.EMPTY).orElseThrow();
         return IntStream.rangeClosed(0, (int) file.size() - 32)

@@ -264,6 +264,8 @@ class OpenClFilesTest {
         assertThat(result).hasBinaryContent(new byte[] {15, 0, 0, 0, 25, 0, 0, 0, 35, 0, 0, 0, 45, 0, 0, 0});
         kernelveil("run", source, "--build-options", "-DGAIN=10", "in:" + data, "f32:5", "local:8")
                 .wasRefused("argument 2");
+        kernelveil("run", file("gain.cl", "__kernel void gain(float by) {}"), "i32:5")
+                .wasRefused("argument 1 is i32:5, but the kernel takes float");
         kernelveil("run", source, "--build-options", "-DGAIN=10", "--kernel", "other")
                 .wasRefused("has no kernel other; it has scale");
         kernelveil("run", source, "in:" + data).wasRefused("scale.cl:1:", "GAIN");

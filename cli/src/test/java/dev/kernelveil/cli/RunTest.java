@@ -125,7 +125,7 @@ class RunTest {
 
     @Test
     void numpyFilesKeepTheirShape() throws IOException {
-        Path first = folder.resolve("first.npy");
+        Path first = folder.resolve("FIRST.NPY");
         Path second = folder.resolve("second.npy");
         kernelveil("run", ptx, "--kernel", "scale", "--block", 4, "f32:2", "out:" + first + ":f32:2x2")
                 .succeeded();
@@ -137,7 +137,7 @@ class RunTest {
                 .hasSize(128 + 16);
         Files.write(first, Arrays.copyOf(Tools.bytes(second), 140));
         kernelveil("run", ptx, "--kernel", "scale", "f32:2", first)
-                .wasRefused("first.npy: its shape needs 16 bytes, but it has 12");
+                .wasRefused("FIRST.NPY: its shape needs 16 bytes, but it has 12");
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.kernelveil.launch;
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.formats.demangle.Demangler;
+import dev.kernelveil.formats.text.Display;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -83,9 +84,8 @@ public record Launch(
     /** Refuses arguments that do not fit parameters of these sizes. */
     public void requireParameters(List<Long> sizes) {
         if (sizes.size() != arguments.size()) {
-            throw new BadInputException(Demangler.demangle(kernel) + " takes " + sizes.size()
-                    + (sizes.size() == 1 ? " argument" : " arguments") + ", of " + sizes + " bytes, but got "
-                    + arguments.size());
+            throw new BadInputException(Demangler.demangle(kernel) + " takes " + Display.count(sizes.size(), "argument")
+                    + ", of " + sizes + " bytes, but got " + arguments.size());
         }
         for (int i = 0; i < sizes.size(); i++) {
             Argument argument = arguments.get(i);

@@ -196,15 +196,6 @@ public record ElfFile(Bytes bytes, List<Section> sections, List<Segment> segment
         return -1;
     }
 
-    /** The bytes that are loaded at these addresses. */
-    public Bytes at(Span addresses) {
-        long offset = offsetOf(addresses.start());
-        if (offset < 0 && addresses.size() != 0) {
-            throw new BadInputException("damaged: nothing is stored for address 0x%x".formatted(addresses.start()));
-        }
-        return bytes.slice(Math.max(offset, 0), addresses.size());
-    }
-
     /** Where the last thing that the headers describe ends. It may be short of the size, or beyond it. */
     public long end() {
         long end = Math.max(

@@ -4,6 +4,7 @@ import static dev.kernelveil.launch.code.Exprs.call;
 import static dev.kernelveil.launch.code.Exprs.plus;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Layout;
 import dev.kernelveil.launch.code.Expr;
 import dev.kernelveil.launch.code.Place;
 import dev.kernelveil.launch.code.Step;
@@ -76,7 +77,7 @@ public final class ControlFlow {
 
     public static int stackAfter(int start, long size) {
         return (int)
-                Packing.aligned(start + (size < 0 ? 1 << 30 : Math.min(size, 1 << 30)), RoutineBuilder.FRAME_ALIGNMENT);
+                Layout.alignUp(start + (size < 0 ? 1 << 30 : Math.min(size, 1 << 30)), RoutineBuilder.FRAME_ALIGNMENT);
     }
 
     private static void reserveStack(Decoding in, Expr end) {

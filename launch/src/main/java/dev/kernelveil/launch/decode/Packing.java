@@ -1,6 +1,7 @@
 package dev.kernelveil.launch.decode;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Layout;
 import dev.kernelveil.ptx.Initialiser;
 import dev.kernelveil.ptx.PtxFunction;
 import dev.kernelveil.ptx.Variable;
@@ -40,14 +41,10 @@ public final class Packing {
     }
 
     long add(long bytes, int alignment) {
-        long offset = aligned(top, Math.max(1, alignment));
+        long offset = Layout.alignUp(top, alignment);
         top = offset + bytes;
         size = Math.max(size, top);
         return offset;
-    }
-
-    static long aligned(long offset, int alignment) {
-        return Math.ceilDiv(offset, alignment) * alignment;
     }
 
     long top() {

@@ -8,6 +8,7 @@ import static dev.kernelveil.launch.code.Exprs.plus;
 import static java.lang.classfile.TypeKind.LONG;
 
 import dev.kernelveil.formats.BadInputException;
+import dev.kernelveil.formats.Layout;
 import dev.kernelveil.launch.code.Expr;
 import dev.kernelveil.launch.code.Exprs;
 import dev.kernelveil.launch.code.Place;
@@ -286,7 +287,7 @@ final class RoutineBuilder {
         return (int)
                 (frame.size() == 0 && function.kernel()
                         ? 0
-                        : Packing.aligned(Math.max(1, frame.size()), FRAME_ALIGNMENT));
+                        : Layout.alignUp(Math.max(1, frame.size()), FRAME_ALIGNMENT));
     }
 
     private Expr frameStart() {

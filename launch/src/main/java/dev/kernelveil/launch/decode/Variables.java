@@ -2,6 +2,7 @@ package dev.kernelveil.launch.decode;
 
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.Layout;
 import dev.kernelveil.formats.demangle.Demangler;
 import dev.kernelveil.launch.Launch;
 import dev.kernelveil.launch.code.Place;
@@ -115,7 +116,7 @@ public final class Variables {
     }
 
     long dynamicSharedStart() {
-        return Packing.aligned(shared.size(), dynamicAlignment);
+        return Layout.alignUp(shared.size(), dynamicAlignment);
     }
 
     private void initialise(Variable variable, Place place) {

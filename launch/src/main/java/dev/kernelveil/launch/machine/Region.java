@@ -1,6 +1,7 @@
 package dev.kernelveil.launch.machine;
 
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.text.Display;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -49,8 +50,8 @@ public record Region(String name, long base, long size, int[] words, boolean wri
     }
 
     static Fault bad(long offset, int count, String name, long size) {
-        return new Fault((offset < 0 || offset > size - count ? "out-of-bounds" : "misaligned") + " access of " + count
-                + (count == 1 ? " byte" : " bytes") + " at offset " + offset + " of " + name + ", which has " + size
+        return new Fault((offset < 0 || offset > size - count ? "out-of-bounds" : "misaligned") + " access of "
+                + Display.count(count, "byte") + " at offset " + offset + " of " + name + ", which has " + size
                 + " bytes");
     }
 

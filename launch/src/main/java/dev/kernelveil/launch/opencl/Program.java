@@ -2,6 +2,7 @@ package dev.kernelveil.launch.opencl;
 
 import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
+import dev.kernelveil.formats.text.Display;
 import dev.kernelveil.launch.Argument;
 import dev.kernelveil.launch.Launch;
 import dev.kernelveil.launch.Result;
@@ -66,9 +67,8 @@ public final class Program {
     /** The same, for a compiled program, whose parameters the driver may not know. */
     public Result run(Launch launch, List<Parameter> parameters) {
         if (parameters.size() != launch.arguments().size()) {
-            throw new BadInputException(launch.kernel() + " takes " + parameters.size()
-                    + (parameters.size() == 1 ? " argument" : " arguments") + ", but got "
-                    + launch.arguments().size());
+            throw new BadInputException(launch.kernel() + " takes " + Display.count(parameters.size(), "argument")
+                    + ", but got " + launch.arguments().size());
         }
         List<Value> values = new ArrayList<>();
         for (Argument argument : launch.arguments()) {

@@ -79,7 +79,8 @@ public final class Arguments implements AutoCloseable {
                     Arrays.stream(out.group(3).split("x")).map(Long::valueOf).toList();
             long size = shape.stream().reduce((long) type.bytes(), (a, b) -> (long) ((double) a * b));
             Path file = Path.of(out.group(1));
-            return buffer(Bytes.zeros(size), file, Npy.isNamed(file) ? Npy.header(type, shape) : Bytes.EMPTY);
+            return buffer(
+                    Bytes.zeros(size), file, Npy.isNamed(file.toString()) ? Npy.header(type, shape) : Bytes.EMPTY);
         }
         if (inout.matches()) {
             Npy input = read(Path.of(inout.group(1)));
@@ -87,7 +88,7 @@ public final class Arguments implements AutoCloseable {
             return buffer(
                     input.elements(),
                     file,
-                    !Npy.isNamed(file)
+                    !Npy.isNamed(file.toString())
                             ? Bytes.EMPTY
                             : input.header().size() > 0
                                     ? input.header()
@@ -101,7 +102,7 @@ public final class Arguments implements AutoCloseable {
             throw new BadInputException(
                     "'" + text + "' is not out:FILE:BYTES, out:FILE:TYPE:SHAPE or inout:FILE:OUTFILE");
         }
-        if (text.startsWith("in:") || text.endsWith(".npy")) {
+        if (text.startsWith("in:") || Npy.isNamed(text)) {
             buffers++;
             return Argument.buffer(content(text.startsWith("in:") ? text : "in:" + text));
         }
@@ -118,7 +119,7 @@ public final class Arguments implements AutoCloseable {
         try (MappedFile mapped = MappedFile.open(file)) {
             return BadInputException.naming(
                     file,
-                    () -> Npy.isNamed(file)
+                    () -> Npy.isNamed(file.toString())
                             ? Npy.read(mapped.bytes().copy())
                             : new Npy(Bytes.EMPTY, mapped.bytes().copy()));
         }
@@ -129,12 +130,8 @@ public final class Arguments implements AutoCloseable {
         List<Variable> parameters = kernel.signature().parameters();
         for (int i = 0; parameters.size() == texts.size() && i < texts.size(); i++) {
             Variable parameter = parameters.get(i);
-            boolean isFloat = texts.get(i).matches("b?f\\d+:.*");
-            if (parameter.type().matches("[usf](32|64)")
-                    && !texts.get(i).matches("(hex|b\\d+):.*")
-                    && parameter.type().startsWith("f") != isFloat) {
-                throw new BadInputException(
-                        "argument " + (i + 1) + " is " + texts.get(i) + ", but the kernel takes ." + parameter.type());
+            if (parameter.type().matches("[usf](32|64)")) {
+                requireNumber(i, parameter.type().startsWith("f"), "." + parameter.type());
             }
         }
     }
@@ -142,13 +139,17 @@ public final class Arguments implements AutoCloseable {
     /** The same for an OpenCL kernel, whose types go by their names in C. */
     public void requireTypes(List<String> types) {
         for (int i = 0; types.size() == texts.size() && i < texts.size(); i++) {
-            boolean isNumber = types.get(i).matches("(u?(char|short|int|long)|half|float|double)\\d*");
-            if (isNumber
-                    && texts.get(i).matches("[usf]\\d+:.*")
-                    && texts.get(i).startsWith("f") != types.get(i).matches("(half|float|double).*")) {
-                throw new BadInputException(
-                        "argument " + (i + 1) + " is " + texts.get(i) + ", but the kernel takes " + types.get(i));
+            if (types.get(i).matches("(u?(char|short|int|long)|half|float|double)\\d*")) {
+                requireNumber(i, types.get(i).matches("(half|float|double).*"), types.get(i));
             }
+        }
+    }
+
+    private void requireNumber(int index, boolean takesFloat, String declared) {
+        String text = texts.get(index);
+        if (!text.matches("(hex:|b\\d+:|\\{).*") && text.matches("b?f\\d+:.*") != takesFloat) {
+            throw new BadInputException(
+                    "argument " + (index + 1) + " is " + text + ", but the kernel takes " + declared);
         }
     }
 

@@ -4,8 +4,8 @@ import dev.kernelveil.formats.BadInputException;
 import dev.kernelveil.formats.Bytes;
 import dev.kernelveil.launch.code.Type;
 import java.math.BigInteger;
-import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -23,8 +23,8 @@ record Npy(Bytes header, Bytes elements) {
     private static final Pattern ELEMENT = Pattern.compile("'descr': *'[<|][biufc](\\d{1,2})'");
     private static final Pattern SHAPE = Pattern.compile("'shape': *\\(([\\d, ]*)\\)");
 
-    static boolean isNamed(Path file) {
-        return file.toString().endsWith(".npy");
+    static boolean isNamed(String file) {
+        return file.toLowerCase(Locale.ROOT).endsWith(".npy");
     }
 
     static Npy read(Bytes file) {
