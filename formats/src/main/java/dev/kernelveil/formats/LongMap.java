@@ -41,6 +41,12 @@ public final class LongMap {
         }
     }
 
+    public void putIfAbsent(long key, long value) {
+        if (!contains(key)) {
+            put(key, value);
+        }
+    }
+
     private void grow() {
         long[] old = pairs;
         pairs = new long[old.length * 2];

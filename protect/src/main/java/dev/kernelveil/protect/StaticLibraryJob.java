@@ -78,7 +78,11 @@ final class StaticLibraryJob implements Job {
                 contents.add(jobs.get(contents.size())
                         .map(job -> scratch.make(file -> report.add(BadInputException.naming(
                                 member.name(),
-                                () -> job.run(file, names.around(member, outside), Optional.empty(), Progress.NONE)))))
+                                () -> job.run(
+                                        file,
+                                        names.around(job.hostNames(), outside),
+                                        Optional.empty(),
+                                        Progress.NONE)))))
                         .orElse(member.content()));
                 report.forEach(made -> totals.add(member.name(), made));
                 hidden.add(report.isEmpty() ? Set.of() : report.getFirst().hiddenExports());

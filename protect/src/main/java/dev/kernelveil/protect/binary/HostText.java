@@ -9,6 +9,7 @@ import dev.kernelveil.formats.host.Identifiers;
 import dev.kernelveil.formats.host.Program;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 
 /** The identifiers that the host's own code and data will still show after protection. */
 final class HostText {
@@ -68,5 +69,17 @@ final class HostText {
 
     boolean mentions(String name) {
         return find(name) != LongMap.ABSENT;
+    }
+
+    void forEachString(LongConsumer visitor) {
+        parts.forEach(part -> part.forEach((hash, kind) -> {
+            if (kind == WHOLE_STRING) {
+                visitor.accept(hash);
+            }
+        }));
+    }
+
+    void forEachWord(LongConsumer visitor) {
+        parts.forEach(part -> part.forEach((hash, _) -> visitor.accept(hash)));
     }
 }

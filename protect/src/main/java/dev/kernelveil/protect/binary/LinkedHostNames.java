@@ -1,6 +1,7 @@
 package dev.kernelveil.protect.binary;
 
 import dev.kernelveil.formats.elf.Symbol;
+import dev.kernelveil.formats.host.Identifiers;
 import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.protect.names.HostNames;
 import java.util.HashMap;
@@ -8,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongConsumer;
 
 /** What is known of a linked file's host side before any name is decided. */
 public final class LinkedHostNames implements HostNames {
@@ -42,13 +44,15 @@ public final class LinkedHostNames implements HostNames {
     }
 
     @Override
-    public boolean looksUp(String name) {
-        return usedByOtherCode.contains(name) || text.holdsString(name);
+    public void forEachLookup(LongConsumer visitor) {
+        usedByOtherCode.forEach(name -> visitor.accept(Identifiers.hash(name)));
+        text.forEachString(visitor);
     }
 
     @Override
-    public boolean mentions(String name) {
-        return ordinarySymbols.contains(name) || text.mentions(name);
+    public void forEachMention(LongConsumer visitor) {
+        ordinarySymbols.forEach(name -> visitor.accept(Identifiers.hash(name)));
+        text.forEachWord(visitor);
     }
 
     @Override

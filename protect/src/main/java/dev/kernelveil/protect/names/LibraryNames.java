@@ -9,14 +9,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.function.LongConsumer;
 
 /** What the objects of a static library do with names: one may look up a kernel that another holds. */
 public final class LibraryNames implements HostNames {
     private record Part(Member member, Optional<HostNames> host) {}
 
     private final List<Part> parts = new ArrayList<>();
-    private final List<Part> withGpuCode = new ArrayList<>();
+    private final Hosts withGpuCode = new Hosts();
     private final Mentions lookups = new Mentions();
     private final Map<String, String> exportedStubs = new HashMap<>();
 
@@ -24,7 +24,7 @@ public final class LibraryNames implements HostNames {
     public void add(Member member, Optional<HostNames> host) {
         parts.add(new Part(member, host));
         if (host.isPresent()) {
-            withGpuCode.add(parts.getLast());
+            withGpuCode.add(member.name(), host.get());
             exportedStubs.putAll(host.get().exportedStubs());
         } else {
             lookups.addLookups(member.name(), member.content());
@@ -41,14 +41,14 @@ public final class LibraryNames implements HostNames {
     }
 
     @Override
-    public boolean looksUp(String name) {
-        return lookups.fileWith(name).isPresent()
-                || first(part -> hostOf(part).looksUp(name)).isPresent();
+    public void forEachLookup(LongConsumer visitor) {
+        lookups.forEachHash(visitor);
+        withGpuCode.all().forEach(host -> host.forEachLookup(visitor));
     }
 
     @Override
-    public boolean mentions(String name) {
-        return first(part -> hostOf(part).mentions(name)).isPresent();
+    public void forEachMention(LongConsumer visitor) {
+        withGpuCode.all().forEach(host -> host.forEachMention(visitor));
     }
 
     @Override
@@ -57,14 +57,13 @@ public final class LibraryNames implements HostNames {
     }
 
     /** Calls from other objects do not keep a stub's name: they are renamed with it. */
-    public Neighbours around(Member asking, Neighbours outside) {
+    public Neighbours around(Optional<HostNames> asking, Neighbours outside) {
         return new Neighbours() {
             @Override
             public Optional<String> namerOf(String name) {
                 return outside.namerOf(name)
                         .or(() -> lookups.fileWith(name))
-                        .or(() -> first(part -> part.member.offset() != asking.offset()
-                                && hostOf(part).looksUp(name)));
+                        .or(() -> withGpuCode.lookingUp(name, asking));
             }
 
             @Override
@@ -82,14 +81,6 @@ public final class LibraryNames implements HostNames {
                 shown.addEverything(parts.get(i).member.name(), contents.get(i));
             }
         }
-        return name -> shown.fileWith(name).or(() -> first(part -> hostOf(part).mentions(name)));
-    }
-
-    private Optional<String> first(Predicate<Part> test) {
-        return withGpuCode.stream().filter(test).map(part -> part.member.name()).findFirst();
-    }
-
-    private static HostNames hostOf(Part part) {
-        return part.host.orElseThrow();
+        return name -> shown.fileWith(name).or(() -> withGpuCode.mentioning(name));
     }
 }

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 
 /** The identifiers in some files, each with the first file that holds it. */
@@ -77,6 +78,10 @@ public final class Mentions {
         return number == LongMap.ABSENT ? Optional.empty() : Optional.of(files.get((int) number));
     }
 
+    void forEachHash(LongConsumer visitor) {
+        firstFile.forEach((hash, _) -> visitor.accept(hash));
+    }
+
     private static boolean isElf(Bytes bytes) {
         return bytes.holdsAt(0, ElfFile.MAGIC_64_BIT_LITTLE_ENDIAN);
     }
@@ -138,8 +143,6 @@ public final class Mentions {
     }
 
     private void add(long hash) {
-        if (!firstFile.contains(hash)) {
-            firstFile.put(hash, files.size() - 1L);
-        }
+        firstFile.putIfAbsent(hash, files.size() - 1L);
     }
 }

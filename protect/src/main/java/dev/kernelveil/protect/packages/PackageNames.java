@@ -7,6 +7,7 @@ import dev.kernelveil.formats.elf.Symbol;
 import dev.kernelveil.formats.host.Program;
 import dev.kernelveil.protect.names.Aliases;
 import dev.kernelveil.protect.names.HostNames;
+import dev.kernelveil.protect.names.Hosts;
 import dev.kernelveil.protect.names.Importers;
 import dev.kernelveil.protect.names.KeepRules;
 import dev.kernelveil.protect.names.Neighbours;
@@ -19,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides, before any file is rewritten, what the files of a package need of each other's names. Aliases depend only
@@ -32,7 +32,7 @@ final class PackageNames {
     /** A file's use of a name that some library exports as a launch stub. */
     private record Use(Plan plan, Optional<ElfProgram> linked, boolean isStub) {}
 
-    private final List<Plan> withHosts;
+    private final Hosts hosts = new Hosts();
     private final Importers outside;
     private final Lookups lookups;
     private final Map<String, String> deviceNames = new HashMap<>();
@@ -42,9 +42,12 @@ final class PackageNames {
 
     PackageNames(List<Plan> plans, Importers outside, KeepRules keep, Aliases aliases) {
         this.outside = outside;
-        withHosts = plans.stream().filter(plan -> plan.hostNames().isPresent()).toList();
-        withHosts.forEach(
-                plan -> deviceNames.putAll(plan.hostNames().orElseThrow().exportedStubs()));
+        for (Plan plan : plans) {
+            plan.hostNames().ifPresent(host -> {
+                hosts.add(plan.file().path(), host);
+                deviceNames.putAll(host.exportedStubs());
+            });
+        }
         lookups = new Lookups(plans.stream()
                 .filter(plan -> plan.job().isEmpty())
                 .map(Plan::file)
@@ -97,8 +100,8 @@ final class PackageNames {
         return stub.length() >= SHORTEST_SHARED
                 && outside.importerOf(stub).isEmpty()
                 && Stream.of(stub, deviceNames.getOrDefault(stub, stub))
-                        .noneMatch(name ->
-                                keep.matches(name) || namerOf(name, null).isPresent());
+                        .noneMatch(name -> keep.matches(name)
+                                || namerOf(name, Optional.empty()).isPresent());
     }
 
     private boolean canFollow(Use use) {
@@ -128,14 +131,13 @@ final class PackageNames {
     }
 
     /** A file with GPU code applies its own, finer rules to itself. */
-    private Optional<String> namerOf(String name, @Nullable Plan asking) {
-        return outside.namerOf(name)
-                .or(() -> lookups.fileWith(name))
-                .or(() -> withHosts.stream()
-                        .filter(plan -> !plan.equals(asking)
-                                && plan.hostNames().orElseThrow().looksUp(name))
-                        .map(plan -> plan.file().path())
-                        .findFirst());
+    private Optional<String> namerOf(String name, Optional<HostNames> asking) {
+        return outside.namerOf(name).or(() -> lookups.fileWith(name)).or(() -> hosts.lookingUp(name, asking));
+    }
+
+    /** A file with GPU code that will still show the name. */
+    Optional<String> mentionerOf(String name) {
+        return hosts.mentioning(name);
     }
 
     Map<String, String> sharedStubs() {
@@ -154,7 +156,7 @@ final class PackageNames {
         return new Neighbours() {
             @Override
             public Optional<String> namerOf(String name) {
-                return PackageNames.this.namerOf(name, plan);
+                return PackageNames.this.namerOf(name, plan.hostNames());
             }
 
             @Override

@@ -221,21 +221,11 @@ public final class PackageProtector {
     /** A name that no file looks up is renamed, but another file's symbols, debug data or messages may still show it. */
     private ProtectReport report(long inputSize, long outputSize) {
         Mentions shown = new Mentions();
-        List<Plan> withHosts = new ArrayList<>();
         for (Plan plan : plans) {
-            if (plan.hostNames().isPresent()) {
-                withHosts.add(plan);
-            } else if (plan.job().isEmpty() && plan.file().parts().stream().anyMatch(ElfFile::isElf)) {
+            if (plan.job().isEmpty() && plan.file().parts().stream().anyMatch(ElfFile::isElf)) {
                 shown.addEverything(plan.file().path(), resultOf(plan));
             }
         }
-        return totals.report(
-                inputSize,
-                outputSize,
-                name -> shown.fileWith(name)
-                        .or(() -> withHosts.stream()
-                                .filter(plan -> plan.hostNames().orElseThrow().mentions(name))
-                                .map(plan -> plan.file().path())
-                                .findFirst()));
+        return totals.report(inputSize, outputSize, name -> shown.fileWith(name).or(() -> names.mentionerOf(name)));
     }
 }

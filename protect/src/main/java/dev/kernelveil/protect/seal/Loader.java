@@ -21,8 +21,10 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.SequencedMap;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Puts the loader, which runtime/ builds, in front of a file's constructors. Its C twin is runtime/src/boot.h. */
 public final class Loader {
@@ -63,6 +65,9 @@ public final class Loader {
             "MultiByteToWideChar",
             "ReadFile",
             "WideCharToMultiByte");
+
+    /** Each of a static library's thousands of objects gets a copy. */
+    private static final Map<String, Bytes> MACHINE_CODE = new ConcurrentHashMap<>();
 
     private final ProgramEditor editor;
     private final Bytes content;
@@ -168,7 +173,11 @@ public final class Loader {
                     case X86_64_WINDOWS -> "windows-x86_64";
                     case AARCH64 -> "linux-aarch64";
                 };
-        String name = "loader-" + target + (licensed ? "-licensed.bin" : ".bin");
+        return MACHINE_CODE.computeIfAbsent(
+                "loader-" + target + (licensed ? "-licensed.bin" : ".bin"), Loader::resource);
+    }
+
+    private static Bytes resource(String name) {
         try (InputStream code = Objects.requireNonNull(Loader.class.getResourceAsStream(name))) {
             return Bytes.of(code.readAllBytes());
         } catch (IOException e) {
