@@ -266,6 +266,8 @@ class OpenClFilesTest {
                 .wasRefused("argument 2");
         kernelveil("run", file("gain.cl", "__kernel void gain(float by) {}"), "i32:5")
                 .wasRefused("argument 1 is i32:5, but the kernel takes float");
+        kernelveil("run", file("bits.cl", "__kernel void bits(ushort by, float2 pair) {}"), "bf16:5", "{f32:1;f32:2}")
+                .succeeded();
         kernelveil("run", source, "--build-options", "-DGAIN=10", "--kernel", "other")
                 .wasRefused("has no kernel other; it has scale");
         kernelveil("run", source, "in:" + data).wasRefused("scale.cl:1:", "GAIN");

@@ -157,6 +157,7 @@ class RunTest {
             --kernel scale f32:1                       | takes 2 arguments, of [4, 8] bytes, but got 1
             --kernel scale f32:1 u32:1                 | must have 8 bytes, but has 4
             --kernel scale u32:1 u64:0                 | argument 1 is u32:1, but the kernel takes .f32
+            --kernel scale {u32:1} u64:0               | argument 1 is {u32:1}, but the kernel takes .f32
             --kernel scale f32:x u64:0                 | argument 1: 'x' is not a number of type f32
             --kernel scale f32:1 u8:256                | argument 2: 256 does not fit u8
             --kernel scale f32:1 in:absent             | absent: cannot read

@@ -146,9 +146,7 @@ public final class KnownConstants {
         int index = ALGORITHMS.indexOf(algorithm);
         for (int word : words) {
             for (int form : new int[] {word, -word, Integer.reverseBytes(word)}) {
-                if (!WORDS.contains(form)) {
-                    WORDS.put(form, (long) index << Integer.SIZE | Integer.toUnsignedLong(word));
-                }
+                WORDS.putIfAbsent(form, (long) index << Integer.SIZE | Integer.toUnsignedLong(word));
             }
         }
     }

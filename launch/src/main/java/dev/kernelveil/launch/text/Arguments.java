@@ -139,7 +139,9 @@ public final class Arguments implements AutoCloseable {
     /** The same for an OpenCL kernel, whose types go by their names in C. */
     public void requireTypes(List<String> types) {
         for (int i = 0; types.size() == texts.size() && i < texts.size(); i++) {
-            if (types.get(i).matches("(u?(char|short|int|long)|half|float|double)\\d*")) {
+            // A vector may be written as a struct, and a bf16 has no type of its own here.
+            if (types.get(i).matches("(u?(char|short|int|long)|half|float|double)\\d*")
+                    && texts.get(i).matches("[usif]\\d+:.*")) {
                 requireNumber(i, types.get(i).matches("(half|float|double).*"), types.get(i));
             }
         }
@@ -147,7 +149,7 @@ public final class Arguments implements AutoCloseable {
 
     private void requireNumber(int index, boolean takesFloat, String declared) {
         String text = texts.get(index);
-        if (!text.matches("(hex:|b\\d+:|\\{).*") && text.matches("b?f\\d+:.*") != takesFloat) {
+        if (!text.matches("(hex|b\\d+):.*") && text.matches("b?f\\d+:.*") != takesFloat) {
             throw new BadInputException(
                     "argument " + (index + 1) + " is " + text + ", but the kernel takes " + declared);
         }
